@@ -1,0 +1,52 @@
+//! The engine of winddown: runs, search, checks and reports.
+//!
+//! Tests use it through the `winddown` crate. The harness knows no fake: each is built on [`fake`].
+
+mod checks;
+mod digest;
+mod report;
+mod rule;
+mod runtime;
+mod script;
+mod search;
+mod sync;
+mod time;
+mod world;
+
+pub use checks::{
+    CloseCheck, Expectation, InUse, Item, Ledger, Work, WorkFailed, WorkTally, expect_before, expect_never_after,
+    expect_once, expect_reached, expect_sequence, mark,
+};
+pub use report::{Count, Entry, EntryKind, Failure, Level, Outcome, Recurrence, Summary};
+pub use rule::{Rule, Violation};
+pub use runtime::body::{
+    allow_panics, cancel_anywhere, choose, delay, kill, point, run_and_stop, shutdown_requested, stops_within,
+};
+pub use script::{Directive, EventRef, Script};
+pub use search::{Search, Shard, check};
+pub use time::Window;
+pub use world::StopRequest;
+
+/// What a fake is built from.
+pub mod fake {
+    pub use crate::checks::WorkEvent;
+    pub use crate::report::Printable;
+    pub use crate::runtime::Entered;
+    pub use crate::sync::Shared;
+    pub use crate::time::Brief;
+    pub use crate::world::{
+        Actor, Deadline, InFlight, NewEvent, NewStep, Released, Scheduled, Site, Stage, Step, Turn, World,
+    };
+}
+
+/// What a driver of your own is built from. See [`Search::drive`].
+pub mod drive {
+    pub use crate::world::{Boundary, Driver, Next, TaskNamer};
+}
+
+/// The name among `known` that `typed` most likely stands for, if any is close.
+#[doc(hidden)]
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().map(|name| (strsim::normalized_damerau_levenshtein(typed, name), name));
+    scored.filter(|(score, _)| *score >= 0.6).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}

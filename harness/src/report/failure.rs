@@ -1,0 +1,92 @@
+//! A failure, as a value.
+
+use super::story::{Entry, story};
+use super::summary::Level;
+use crate::rule::{Rule, Violation};
+use crate::script::Script;
+use crate::world::state::State;
+
+/// A broken rule, the story of the run that broke it, and how to replay that run.
+///
+/// Its `Display` is the report.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Failure {
+    /// The rule that was broken.
+    pub rule: Rule,
+    /// One line on what broke it.
+    pub message: String,
+    /// Further lines, such as a diff.
+    pub detail: Option<String>,
+    /// The number of the item concerned.
+    pub item: Option<u64>,
+    /// Other rules that the run broke at the same moment.
+    pub also: Vec<Violation>,
+    /// What else helps to understand it.
+    pub notes: Vec<String>,
+    /// The timeline, shrunk as far as the search could.
+    pub story: Vec<Entry>,
+    /// How many runs the search had made, the failing one included.
+    pub runs: u64,
+    /// What the search controlled.
+    pub level: Level,
+    /// How often the failure came back under the same choices, if it did not always, or in real time.
+    pub recurrence: Option<Recurrence>,
+    /// The ordering, for `Search::replay`. A failure of the whole search, such as a vacuous one, has none.
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub script: Option<Script>,
+    /// The value of `WINDDOWN_REPLAY` that replays it.
+    pub token: Option<String>,
+    /// The command that replays it.
+    pub replay: Option<String>,
+}
+
+/// How often a failure recurred.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Recurrence {
+    /// Reruns that broke the same rule.
+    pub recurred: u32,
+    /// All reruns.
+    pub reruns: u32,
+}
+
+impl Failure {
+    /// The failure of the run that `state` has just ended.
+    pub(crate) fn of_run(state: &State, narrated: bool) -> Failure {
+        let first = state.violations[0].clone();
+        let mut also = state.violations[1..].to_vec();
+        also.dedup_by(|a, b| a.message == b.message);
+        Failure {
+            also,
+            notes: state.notes.clone(),
+            story: story(state, narrated),
+            level: Level::of(state),
+            script: Some(state.tape().ops().iter().map(|op| state.names.directive(op)).collect()),
+            ..Failure::from(first)
+        }
+    }
+}
+
+impl From<Violation> for Failure {
+    fn from(Violation { rule, message, detail, item }: Violation) -> Failure {
+        Failure {
+            rule,
+            message,
+            detail,
+            item,
+            also: Vec::new(),
+            notes: Vec::new(),
+            story: Vec::new(),
+            runs: 0,
+            level: Level::default(),
+            recurrence: None,
+            script: None,
+            token: None,
+            replay: None,
+        }
+    }
+}
+
+impl std::error::Error for Failure {}

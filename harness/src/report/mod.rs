@@ -1,0 +1,81 @@
+//! What a search gives back. Each form of output renders these values.
+
+mod diff;
+mod failure;
+mod story;
+mod summary;
+mod text;
+
+use std::fmt;
+
+pub(crate) use diff::diff;
+pub use failure::{Failure, Recurrence};
+pub(crate) use story::fingerprint;
+pub use story::{Entry, EntryKind};
+pub use summary::{Count, Level, Summary};
+pub use text::Printable;
+
+/// The verdict of a search.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "verdict", rename_all = "snake_case"))]
+#[must_use = "a failed search is only a value until it is looked at"]
+pub enum Outcome {
+    /// No run broke a rule.
+    Passed(Summary),
+    /// A run broke a rule, or the search proved nothing.
+    Failed(Box<Failure>),
+}
+
+impl Outcome {
+    /// The failure, if there is one.
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Outcome::Passed(_) => None,
+            Outcome::Failed(failure) => Some(failure),
+        }
+    }
+
+    /// The summary of the pass.
+    ///
+    /// # Panics
+    /// With the report, if the search failed.
+    #[track_caller]
+    pub fn unwrap_passed(self) -> Summary {
+        match self {
+            Outcome::Passed(summary) => summary,
+            Outcome::Failed(failure) => panic!("expected a pass, but the search failed:\n\n{failure}"),
+        }
+    }
+
+    /// The failure.
+    ///
+    /// # Panics
+    /// With the summary, if the search passed.
+    #[track_caller]
+    pub fn unwrap_failed(self) -> Failure {
+        match self {
+            Outcome::Passed(summary) => panic!("expected a failure, but the search {summary}"),
+            Outcome::Failed(failure) => *failure,
+        }
+    }
+}
+
+impl From<Failure> for Outcome {
+    fn from(failure: Failure) -> Outcome {
+        Outcome::Failed(Box::new(failure))
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Outcome::Passed(summary) => summary.fmt(f),
+            Outcome::Failed(failure) => failure.fmt(f),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+fn as_millis<S: serde::Serializer>(time: &std::time::Duration, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_u64(crate::time::millis(*time))
+}

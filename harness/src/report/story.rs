@@ -1,0 +1,87 @@
+//! The timeline of one run.
+
+use std::time::Duration;
+
+use crate::digest::Digest;
+use crate::world::names::Kind;
+use crate::world::state::State;
+use crate::world::trace::Event;
+
+/// One line of a story.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Entry {
+    /// When it happened, from the start of the run.
+    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "super::as_millis"))]
+    pub time: Duration,
+    /// What sort of line it is.
+    pub kind: EntryKind,
+    /// The task or fake that acted.
+    pub who: String,
+    /// What it did.
+    pub what: String,
+    /// The event's name, as scripts and expectations know it.
+    pub event: String,
+    /// Which occurrence of that event this is, from 1.
+    pub nth: u32,
+    /// The number of the message or other item concerned.
+    pub item: Option<u64>,
+    /// The user's source line, as `file:line`.
+    pub site: Option<String>,
+}
+
+/// What sort of line an [`Entry`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum EntryKind {
+    /// A task or a fake did something.
+    Event,
+    /// The stop request landed.
+    Stop,
+    /// The program was killed.
+    Kill,
+    /// The test body returned.
+    Exit,
+}
+
+/// Without `narrated` the events have no words, and their names must do.
+pub(crate) fn story(state: &State, narrated: bool) -> Vec<Entry> {
+    let entry = |event: &Event| {
+        let (subject, name) = (&event.subject, state.names.of(event.key.kind));
+        let actor = state.names.of_actor(subject.actor);
+        let told = subject.told.as_deref();
+        let (kind, what) = match event.key.kind {
+            Kind::START | Kind::LISTEN | Kind::SETTLED => return None,
+            Kind::STOP => (EntryKind::Stop, "shutdown requested".into()),
+            Kind::KILL => (EntryKind::Kill, "program killed".into()),
+            Kind::RETURN => (EntryKind::Exit, told.map_or("returns".into(), |told| told.text.clone())),
+            _ => match told {
+                Some(told) => (EntryKind::Event, told.text.clone()),
+                None if narrated => return None,
+                None => (EntryKind::Event, subject.item.map_or(name.to_string(), |item| format!("{name} #{item}"))),
+            },
+        };
+        Some(Entry {
+            time: Duration::from_millis(event.time),
+            kind,
+            who: told.and_then(|told| told.task.clone()).unwrap_or_else(|| actor.to_owned()),
+            what,
+            event: name.to_string(),
+            nth: event.key.nth,
+            item: subject.item,
+            site: subject.site.map(|site| format!("{}:{}", site.file(), site.line())),
+        })
+    };
+    state.trace.events.iter().filter_map(entry).collect()
+}
+
+/// Equal for runs that tell the same story, in any process. Real times differ anyway, so they are left out.
+pub(crate) fn fingerprint(state: &State) -> Digest {
+    let verdict = Digest::of(state.violations.first().map_or("", |violation| violation.rule.name()));
+    state.trace.events.iter().fold(verdict, |digest, event| {
+        let time = if state.real_time { 0 } else { event.time };
+        digest.with(state.names.digest(event.key.kind)).with(time).with(event.subject.item.unwrap_or(u64::MAX))
+    })
+}

@@ -1,0 +1,167 @@
+//! The rules that a run can break.
+
+use std::fmt;
+
+/// A kind of failure. The harness has the ones below, and each fake adds its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    name: &'static str,
+    hint: &'static str,
+    binds_leftovers: bool,
+}
+
+impl Rule {
+    /// A rule with the name that opens its report, and advice on how to keep it.
+    pub const fn new(name: &'static str, hint: &'static str) -> Rule {
+        Rule { name, hint, binds_leftovers: false }
+    }
+
+    /// Makes the rule bind tasks that run on after the test body has returned.
+    pub const fn binding_leftovers(self) -> Rule {
+        Rule { binds_leftovers: true, ..self }
+    }
+
+    /// The name that opens the report.
+    pub const fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// Advice on how to keep the rule.
+    pub const fn hint(self) -> &'static str {
+        self.hint
+    }
+
+    pub(crate) fn binds_leftovers(self) -> bool {
+        self.binds_leftovers
+    }
+
+    /// A future given to `stops_within` was still pending at its bound.
+    pub const OVERRUN: Rule = Rule::new(
+        "stop overran its bound",
+        "Everything that the stop waits for must be woken by it, or have a deadline inside the bound.",
+    );
+    /// The test body never returned.
+    pub const HANG: Rule = Rule::new(
+        "hang",
+        "Something waits for a wake-up that never comes. Wrap the stop in `stops_within` to state its bound.",
+    );
+    /// A task kept running without ever waiting, and the run could not finish.
+    pub const SPIN: Rule = Rule::new(
+        "endless spin",
+        "A loop yields without ever waiting, and its exit condition never holds. Look for a closed channel or a fired token that is ready on every pass.",
+    );
+    /// The runtime's thread made no progress in real time.
+    pub const BLOCKED: Rule = Rule::new(
+        "blocked thread",
+        "Look for a loop with no `.await`, a std lock or channel that waits for another task, or a `spawn_blocking` call that never ends.",
+    );
+    /// A task or the test body panicked.
+    pub const PANIC: Rule = Rule::new(
+        "panic",
+        "A panic in any task fails the run. If a supervisor is meant to catch it, call `winddown::allow_panics()` first.",
+    )
+    .binding_leftovers();
+    /// The two sides of a ledger differ.
+    pub const MISMATCH: Rule =
+        Rule::new("counts do not match", "Stop taking new items first, then wait until every accepted item is done.");
+    /// Work was still running when the program exited, or had to finish and did not.
+    pub const WORK_CUT_OFF: Rule = Rule::new(
+        "work cut off",
+        "The process exits when the stop returns. Wait for running work, or cancel it and hand it back.",
+    );
+    /// Something was used after its close began.
+    pub const USE_AFTER_CLOSE: Rule =
+        Rule::new("use after close", "Stop intake, wait until nothing that uses it is left, and only then close it.")
+            .binding_leftovers();
+    /// Something was closed while a use of it was under way.
+    pub const CLOSE_DURING_USE: Rule =
+        Rule::new("close during use", "Wait for the operations in flight, or cancel them, before closing.")
+            .binding_leftovers();
+    /// An event expected exactly once happened twice, or never.
+    pub const NOT_ONCE: Rule = Rule::new(
+        "not exactly once",
+        "Give the step one owner, and let every other path wait for that owner's result.",
+    );
+    /// Events happened in an order that the test forbids.
+    pub const OUT_OF_ORDER: Rule = Rule::new("wrong order", "Await the earlier step before starting the later one.");
+    /// No run reached an event that some run had to.
+    pub const UNREACHED: Rule =
+        Rule::new("never reached", "Check the name, and that the test gives the program a reason to get there.");
+    /// No run followed the script to its end.
+    pub const SCRIPT_MISSED: Rule = Rule::new(
+        "script not followed",
+        "The ordering that the script pins did not happen, so the test proves nothing. Mend the name, or pin an ordering that the program still allows.",
+    );
+    /// The runs never saw the stop request, or never took their input.
+    pub const VACUOUS: Rule = Rule::new(
+        "vacuous test",
+        "A test must start the program on the fakes, await `winddown::shutdown_requested()`, and then stop the program.",
+    );
+    /// Later runs were changed by something that the first one left behind.
+    pub const STATE_SURVIVES: Rule = Rule::new(
+        "state survives between runs",
+        "Every run shares this process. Build tokens, channels and fakes inside the test body, not in a `static` or outside the closure. To test a program that needs its statics, use `winddown exec`.",
+    );
+    /// The harness was called in a way that cannot work. This says nothing about the program.
+    pub const MISUSE: Rule = Rule::new("misuse of winddown", "");
+    /// The program does something that a run cannot host. This is no shutdown bug.
+    pub const UNSUPPORTED: Rule = Rule::new("beyond this kind of run", "");
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Rule) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Rule {}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Rule {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+/// One breach of a [`Rule`].
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Violation {
+    /// The rule that was broken.
+    pub rule: Rule,
+    /// One line on what broke it.
+    pub message: String,
+    /// Further lines, such as a diff.
+    pub detail: Option<String>,
+    /// The item concerned. A long story keeps the events about it.
+    pub item: Option<u64>,
+}
+
+impl Violation {
+    /// A breach of `rule`, described in one line.
+    pub fn new(rule: Rule, message: impl Into<String>) -> Violation {
+        Violation { rule, message: message.into(), detail: None, item: None }
+    }
+
+    /// Adds further lines.
+    pub fn detail(self, detail: impl Into<String>) -> Violation {
+        Violation { detail: Some(detail.into()), ..self }
+    }
+
+    /// Adds a diff of what was expected against what happened, an entry to a line.
+    pub fn diff<T: AsRef<str>>(self, expected: (&str, &[T]), actual: (&str, &[T])) -> Violation {
+        self.detail(crate::report::diff(expected, actual))
+    }
+
+    /// Names the item concerned, by the number that its events carry.
+    pub fn about(self, item: u64) -> Violation {
+        Violation { item: Some(item), ..self }
+    }
+}

@@ -1,0 +1,171 @@
+//! Runs the test body once, on a runtime of its own and on a new one after each kill.
+
+use std::future::{Future, poll_fn};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Context, Wake, Waker};
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::pacing::{End, Pacing};
+use super::spin::{Spin, SpinPolicy};
+use super::{context, panics, std_clock, tasks};
+use crate::rule::{Rule, Violation};
+use crate::world::{Actor, Driver, Turn, World};
+
+/// What the search tells the host about a run, and what it learns back.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Host {
+    pub(crate) spin: SpinPolicy,
+    /// The run spun. Under [`SpinPolicy::Unexpected`] it was abandoned; otherwise its clock was forced.
+    pub(crate) spun: bool,
+}
+
+pub(crate) fn host<F: Future<Output = ()>>(driver: &Driver, host: &mut Host, body: &impl Fn() -> F) {
+    // The closure runs inside the runtime too, so that it may spawn or build timers.
+    let future = pin!(Some(async { body().await }));
+    run(driver, host, future);
+}
+
+/// A future that can be dropped in place.
+trait Slot {
+    fn poll_or_empty(self: Pin<&mut Self>, cx: &mut Context<'_>) -> bool;
+    fn empty(self: Pin<&mut Self>);
+}
+
+impl<F: Future<Output = ()>> Slot for Option<F> {
+    fn poll_or_empty(self: Pin<&mut Self>, cx: &mut Context<'_>) -> bool {
+        self.as_pin_mut().is_none_or(|future| future.poll(cx).is_ready())
+    }
+
+    fn empty(mut self: Pin<&mut Self>) {
+        self.set(None);
+    }
+}
+
+fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
+    panics::catch();
+    tasks::forget_all();
+    driver.name_tasks_with(tasks::current_name);
+    let world = driver.world();
+    let _entered = world.enter();
+    let real_time = world.is_real_time();
+    if !real_time {
+        std_clock::freeze();
+    }
+    let mut body = Body::new(world, future);
+    loop {
+        let runtime = runtime(world, real_time);
+        let mut spin = Some(Spin::new(host.spin));
+        let drive = poll_fn(|cx| {
+            if let Some(spin) = spin.take() {
+                Pacing::install(driver, spin, cx.waker());
+                body.wake();
+            }
+            Pacing::on_poll(&mut body)
+        });
+        let end = catch_unwind(AssertUnwindSafe(|| runtime.block_on(drive))).unwrap_or_else(|_| {
+            // The hook has seen the panic, unless it was resumed or another hook has taken its place.
+            if world.with(|state| state.violations.is_empty()) {
+                world.fail(Violation::new(Rule::PANIC, "the test body panicked"));
+            }
+            End::Over
+        });
+        tasks::set_in_test_body(false);
+        host.spun |= Pacing::uninstall().is_some_and(|pacing| pacing.spin.forced) || end == End::Spun;
+        if end == End::Killed {
+            drop(runtime);
+            driver.restart();
+            continue;
+        }
+        driver.finish();
+        if !body.returned {
+            let _inside = runtime.enter();
+            drop(catch_unwind(AssertUnwindSafe(|| body.future.as_mut().empty())));
+        }
+        break;
+    }
+    std_clock::thaw();
+}
+
+fn runtime(world: &World, real_time: bool) -> Runtime {
+    let mut builder = Builder::new_current_thread();
+    if real_time {
+        builder.enable_all();
+    } else {
+        builder.enable_time().start_paused(true);
+    }
+    let world = world.clone();
+    builder
+        .event_interval(1)
+        .on_thread_park(Pacing::on_park)
+        .on_thread_unpark(Pacing::on_unpark)
+        // `spawn_blocking` threads belong to the run too.
+        .on_thread_start(move || drop(context::set(Some(world.clone()))));
+    builder.build().expect("winddown: tokio could not build a runtime")
+}
+
+/// The test body. It is no task, so it need not be `Send`, and the search decides its turn.
+pub(super) struct Body<'a> {
+    future: Pin<&'a mut dyn Slot>,
+    actor: Actor,
+    signal: Arc<BodySignal>,
+    waker: Waker,
+    turn: Option<Turn>,
+    started: bool,
+    returned: bool,
+}
+
+struct BodySignal {
+    woken: AtomicBool,
+    world: World,
+}
+
+impl Wake for BodySignal {
+    fn wake(self: Arc<Self>) {
+        self.wake_by_ref();
+    }
+
+    fn wake_by_ref(self: &Arc<Self>) {
+        if !self.woken.swap(true, Relaxed) {
+            self.world.with(|state| state.wake_driver());
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    fn new(world: &World, future: Pin<&'a mut dyn Slot>) -> Body<'a> {
+        let signal = Arc::new(BodySignal { woken: AtomicBool::new(true), world: world.clone() });
+        let waker = Waker::from(signal.clone());
+        Body { future, actor: world.actor("test"), signal, waker, turn: None, started: false, returned: false }
+    }
+
+    fn wake(&self) {
+        self.signal.woken.store(true, Relaxed);
+    }
+
+    /// Says whether the body was polled.
+    pub(super) fn poll_if_due(&mut self, driver: &Driver) -> bool {
+        if self.returned || !self.signal.woken.load(Relaxed) {
+            return false;
+        }
+        self.signal.woken.store(false, Relaxed);
+        let mut cx = Context::from_waker(&self.waker);
+        if std::mem::replace(&mut self.started, true) {
+            let turn = self.turn.get_or_insert_with(|| self.actor.turn("turn", None));
+            if Pin::new(turn).poll(&mut cx).is_pending() {
+                return false;
+            }
+            self.turn = None;
+        }
+        tasks::set_in_test_body(true);
+        self.returned = self.future.as_mut().poll_or_empty(&mut cx);
+        tasks::set_in_test_body(false);
+        if self.returned {
+            driver.exit();
+        }
+        true
+    }
+}

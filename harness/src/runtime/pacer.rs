@@ -1,0 +1,73 @@
+//! Tells, on stable tokio, whether a task ran between two polls of the driver.
+//!
+//! The pacer is a task that does nothing. While it is queued, each pass of tokio's loop polls exactly one task:
+//! the pacer or one of the program's. If it comes up straight after being queued, nothing else was runnable.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Poll, Waker};
+
+#[derive(Default)]
+struct Signals {
+    queued: AtomicBool,
+    waker: OnceLock<Waker>,
+}
+
+#[derive(Default)]
+pub(super) struct Pacer {
+    task: Option<Arc<Signals>>,
+    /// The program's polls since the pacer was queued.
+    ahead: u32,
+    /// Something may have joined the queue behind it.
+    overtaken: bool,
+}
+
+pub(super) enum Ran {
+    Task,
+    /// The pacer, after this many tasks.
+    Pacer {
+        round: u32,
+        idle: bool,
+    },
+}
+
+impl Pacer {
+    pub(super) fn tasks(&self) -> usize {
+        self.task.is_some() as usize
+    }
+
+    /// Puts the pacer at the back of the run queue, unless it is in it.
+    pub(super) fn queue(&mut self) {
+        let Some(signals) = &self.task else { return self.spawn() };
+        self.overtaken = signals.queued.swap(true, Relaxed);
+        if !self.overtaken {
+            self.ahead = 0;
+            if let Some(waker) = signals.waker.get() {
+                waker.wake_by_ref();
+            }
+        }
+    }
+
+    /// What ran since [`Pacer::queue`].
+    pub(super) fn ran(&mut self) -> Ran {
+        match &self.task {
+            Some(signals) if !signals.queued.load(Relaxed) => Ran::Pacer { round: self.ahead, idle: !self.overtaken },
+            _ => {
+                self.ahead += 1;
+                Ran::Task
+            }
+        }
+    }
+
+    fn spawn(&mut self) {
+        let signals = Arc::new(Signals { queued: AtomicBool::new(true), waker: OnceLock::new() });
+        self.task = Some(signals.clone());
+        tokio::spawn(poll_fn(move |cx| {
+            signals.waker.get_or_init(|| cx.waker().clone());
+            signals.queued.store(false, Relaxed);
+            Poll::<()>::Pending
+        }));
+    }
+}

@@ -1,0 +1,229 @@
+//! Shows the world each boundary of one tokio runtime.
+//!
+//! With `event_interval(1)`, the `block_on` future runs between any two task polls if it has been woken. tokio's park
+//! hook marks the moment when every task waits, and its unpark hook the one after the clock has jumped.
+
+use std::cell::RefCell;
+use std::future::Future;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use tokio::runtime::RuntimeMetrics;
+use tokio::time::{Instant, Sleep};
+
+use super::host::Body;
+use super::pacer::{Pacer, Ran};
+use super::spin::{Spin, SpinPolicy};
+use super::std_clock;
+use crate::time::Millis;
+use crate::world::{Boundary, Driver, Next};
+
+thread_local! {
+    /// tokio's hooks must be `Send`, and what they drive is not.
+    static PACING: RefCell<Option<Pacing>> = const { RefCell::new(None) };
+}
+
+/// Why a runtime's part in a run is over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum End {
+    Over,
+    Killed,
+    /// It spins, and the policy does not expect that.
+    Spun,
+}
+
+pub(super) struct Pacing {
+    driver: Driver,
+    real_time: bool,
+    waker: Waker,
+    metrics: RuntimeMetrics,
+    /// A reading of this runtime's clock, and the world's time at it.
+    origin: (Instant, Millis),
+    reading: Instant,
+    now: Millis,
+    alarm: Option<(Pin<Box<Sleep>>, Millis)>,
+    pacer: Pacer,
+    counting: bool,
+    end: Option<End>,
+    pub(super) spin: Spin,
+}
+
+impl Pacing {
+    /// Must be called inside the runtime, with the waker of its `block_on` future.
+    pub(super) fn install(driver: &Driver, spin: Spin, waker: &Waker) {
+        driver.wake_with(waker);
+        let (now, real_time) = driver.world().with(|state| (state.run.now, state.real_time));
+        let reading = Instant::now();
+        PACING.set(Some(Pacing {
+            driver: driver.clone(),
+            real_time,
+            waker: waker.clone(),
+            metrics: tokio::runtime::Handle::current().metrics(),
+            origin: (reading, now),
+            reading,
+            now,
+            alarm: None,
+            pacer: Pacer::default(),
+            counting: false,
+            end: None,
+            spin,
+        }));
+    }
+
+    pub(super) fn uninstall() -> Option<Pacing> {
+        PACING.take()
+    }
+
+    fn with<R>(act: impl FnOnce(&mut Pacing) -> R) -> Option<R> {
+        PACING.with_borrow_mut(|pacing| pacing.as_mut().map(act))
+    }
+
+    pub(super) fn on_poll(body: &mut Body<'_>) -> Poll<End> {
+        Pacing::with(|pacing| pacing.between_polls(body)).unwrap_or(Poll::Ready(End::Over))
+    }
+
+    pub(super) fn on_park() {
+        Pacing::with(Pacing::idle);
+    }
+
+    pub(super) fn on_unpark() {
+        Pacing::with(|pacing| {
+            let before = pacing.now;
+            let wanted = pacing.read_clock() || pacing.spin.policy != SpinPolicy::Unexpected;
+            // A wake-up makes tokio skip its next jump, so one for a park that did not jump would never end.
+            if wanted && (pacing.now > before || pacing.real_time) {
+                pacing.waker.wake_by_ref();
+            }
+        });
+    }
+
+    fn next(&self, boundary: Boundary) -> Next {
+        self.driver.next(boundary, self.metrics.num_alive_tasks() - self.pacer.tasks())
+    }
+
+    /// Says whether the world wants the next boundary.
+    fn read_clock(&mut self) -> bool {
+        let reading = Instant::now();
+        if reading != self.reading {
+            self.reading = reading;
+            let now = self.origin.1 + (reading - self.origin.0).as_millis() as Millis;
+            if now > self.now {
+                self.spin.rested();
+            }
+            self.now = now;
+            std_clock::set(now);
+        }
+        self.driver.advance_to(self.now)
+    }
+
+    fn between_polls(&mut self, body: &mut Body<'_>) -> Poll<End> {
+        if let Some(end) = self.end {
+            return Poll::Ready(end);
+        }
+        let mut idle = false;
+        if std::mem::take(&mut self.counting) {
+            match self.pacer.ran() {
+                Ran::Task => self.polled(),
+                Ran::Pacer { round, idle: alone } => {
+                    self.spin.round_ended(round);
+                    idle = alone;
+                }
+            }
+        }
+        let mut body_polled = false;
+        loop {
+            let counting = match self.next(Boundary::Busy) {
+                Next::Acted => {
+                    idle = false;
+                    continue;
+                }
+                Next::Run { counting } => counting,
+                Next::Kill => return Poll::Ready(End::Killed),
+                Next::Wait(_) | Next::Over => return Poll::Ready(End::Over),
+            };
+            // Once per pass, so that a body that is always runnable starves no task.
+            if !body_polled && body.poll_if_due(&self.driver) {
+                self.polled();
+                (body_polled, idle) = (true, false);
+                continue;
+            }
+            if self.spin.is_stalled() {
+                if let Some(end) = self.stalled() {
+                    return Poll::Ready(end);
+                }
+                idle = false;
+            }
+            if !idle && (counting || self.spin.policy != SpinPolicy::Unexpected) {
+                self.counting = true;
+                self.pacer.queue();
+                self.waker.wake_by_ref();
+            }
+            return Poll::Pending;
+        }
+    }
+
+    fn polled(&mut self) {
+        self.driver.polled();
+        self.spin.busy();
+    }
+
+    fn idle(&mut self) {
+        // The program may have moved the clock itself.
+        if self.real_time || Instant::now() != self.reading {
+            self.read_clock();
+        }
+        match self.next(Boundary::Idle) {
+            Next::Wait(Some(time)) => return self.set_alarm(time),
+            Next::Wait(None) => return,
+            Next::Acted | Next::Run { .. } => self.spin.busy(),
+            Next::Kill => self.end = Some(End::Killed),
+            Next::Over => self.end = Some(End::Over),
+        }
+        // This also keeps tokio from moving the clock.
+        self.waker.wake_by_ref();
+    }
+
+    /// Keeps tokio from jumping past `time`. The unpark hook does the waking.
+    fn set_alarm(&mut self, time: Millis) {
+        let deadline = |origin: (Instant, Millis)| origin.0 + Duration::from_millis(time - origin.1);
+        let alarm = match &mut self.alarm {
+            Some((_, set_for)) if *set_for == time => return,
+            Some((alarm, set_for)) => {
+                *set_for = time;
+                alarm.as_mut().reset(deadline(self.origin));
+                alarm
+            }
+            None => &mut self.alarm.insert((Box::pin(tokio::time::sleep_until(deadline(self.origin))), time)).0,
+        };
+        if alarm.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
+            self.alarm = None;
+            self.waker.wake_by_ref();
+        }
+    }
+
+    fn stalled(&mut self) -> Option<End> {
+        if self.spin.progressed(self.driver.world().with(|state| state.run.news_count)) {
+            return None;
+        }
+        if self.spin.policy == SpinPolicy::Unexpected {
+            return Some(End::Spun);
+        }
+        match self.next(Boundary::Stalled) {
+            Next::Acted | Next::Run { .. } => self.spin.pause(),
+            Next::Wait(limit) => {
+                let jump = self.spin.force(limit.map_or(Millis::MAX, |limit| limit.saturating_sub(self.now)));
+                if !self.real_time {
+                    // The first poll moves the clock; the rest of this future is a yield.
+                    let advance = pin!(tokio::time::advance(Duration::from_millis(jump)));
+                    let _ = advance.poll(&mut Context::from_waker(Waker::noop()));
+                }
+                self.now = self.origin.1 + (Instant::now() - self.origin.0).as_millis() as Millis;
+                self.read_clock();
+            }
+            Next::Kill => return Some(End::Killed),
+            Next::Over => return Some(End::Over),
+        }
+        None
+    }
+}

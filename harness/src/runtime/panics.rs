@@ -1,0 +1,71 @@
+//! Turns a panic inside a run into that run's failure, and keeps it off the terminal.
+
+use std::panic::{self, PanicHookInfo};
+use std::sync::Once;
+
+use super::tasks;
+use crate::rule::{Rule, Violation};
+use crate::world::{CARRIED_OVER, World};
+
+/// Panics on threads that are in no run go to the hook that was there before.
+pub(crate) fn catch() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| match World::try_current() {
+            Some(world) if !world.is_locked() => record(&world, info),
+            _ => previous(info),
+        }));
+    });
+}
+
+fn record(world: &World, info: &PanicHookInfo<'_>) {
+    let payload = info.payload();
+    let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
+    let message = message.unwrap_or("(the payload is not text)");
+    let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
+    let task = tasks::current_name().unwrap_or_else(|| "a fake".into());
+    let violation = limit_reached(message, &place).unwrap_or_else(|| {
+        let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
+        let violation = Violation::new(Rule::PANIC, format!("{task} panicked at {place}: {first}"));
+        if rest.is_empty() { violation } else { violation.detail(rest) }
+    });
+    let panic = world.actor(&task);
+    if violation.rule == Rule::PANIC && !tasks::in_test_body() && world.with(|state| state.run.allows_panics) {
+        world.actor("test").count("allowed panic");
+        panic.event("panic").say(|| format!("panics at {place}, which the test allows"));
+    } else {
+        panic.event("panic").say(|| format!("panics at {place}"));
+        world.fail(violation);
+    }
+}
+
+/// Some panics say that the harness was misused or cannot host the program, not that the program is wrong.
+fn limit_reached(message: &str, place: &str) -> Option<Violation> {
+    let unsupported =
+        |what: &str, cure: &str| Some(Violation::new(Rule::UNSUPPORTED, format!("{what}, at {place}")).detail(cure));
+    if message.starts_with(CARRIED_OVER) {
+        Some(Violation::new(Rule::STATE_SURVIVES, message.trim_start_matches("winddown: ")))
+    } else if let Some(message) = message.strip_prefix("winddown: ") {
+        Some(Violation::new(Rule::MISUSE, format!("{message} (at {place})")))
+    } else if message.contains("but IO is disabled") || message.contains("there is no signal driver running") {
+        unsupported(
+            "the program uses a real socket, child process or signal under the paused clock",
+            "A paused clock would jump past real I/O. Give the program one of winddown's fakes, or run on the real \
+             clock with `Search::new().real_time()` or `#[winddown::test(real_time)]`.",
+        )
+    } else if message.contains("cannot call `block_in_place`") || message.contains("can call blocking only when") {
+        unsupported(
+            "the program calls `block_in_place`, which needs tokio's multi-threaded runtime",
+            "A run has one thread. Use `spawn_blocking`, or test the built program with `winddown exec`.",
+        )
+    } else if message.contains("Cannot start a runtime from within a runtime") {
+        unsupported(
+            "the program starts a runtime of its own",
+            "The test body is already on a runtime. Await the program's async function, or test the built program \
+             with `winddown exec`.",
+        )
+    } else {
+        None
+    }
+}

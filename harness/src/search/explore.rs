@@ -1,0 +1,123 @@
+//! One worker's search, from the first run to its verdict.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::coverage::{Coverage, Covered};
+use super::planner::Planner;
+use super::runner::Runner;
+use super::settings::{Mode, Settings, Shard};
+use super::survival::FirstRun;
+use super::{exhaustive, replay, shrink};
+use crate::digest::Digest;
+use crate::report::{Failure, fingerprint};
+use crate::rule::{Rule, Violation};
+use crate::world::state::State;
+
+/// A failure, and what tells its story from others.
+#[derive(Clone)]
+pub(crate) struct Finding {
+    pub(crate) failure: Failure,
+    pub(crate) story: Digest,
+}
+
+impl Finding {
+    pub(crate) fn of_run(state: &State, narrated: bool) -> Finding {
+        Finding { failure: Failure::of_run(state, narrated || state.real_time), story: fingerprint(state) }
+    }
+}
+
+pub(crate) enum Verdict {
+    Failed(Box<Finding>),
+    Clean(Box<Covered>),
+}
+
+impl Verdict {
+    /// Gives what one thread would have: the earliest failure, or the sum of the coverage.
+    pub(crate) fn merge(self, other: Verdict) -> Verdict {
+        match (self, other) {
+            (Verdict::Clean(one), Verdict::Clean(other)) => Verdict::Clean(Box::new(one.merge(*other))),
+            (Verdict::Failed(one), Verdict::Failed(other)) if other.failure.runs < one.failure.runs => {
+                Verdict::Failed(other)
+            }
+            (Verdict::Failed(failed), _) | (_, Verdict::Failed(failed)) => Verdict::Failed(failed),
+        }
+    }
+
+    /// Fails a clean search that proved nothing.
+    pub(crate) fn conclude(self, settings: &Settings) -> Verdict {
+        match self {
+            Verdict::Clean(mut covered) => match covered.shortfall(settings) {
+                Some(failure) => failure.into(),
+                None => Verdict::Clean(covered),
+            },
+            failed => failed,
+        }
+    }
+}
+
+pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
+    match &runner.settings.mode {
+        Mode::Explore => explore(runner, shard),
+        Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
+        Mode::Replay(script) => replay::replay(runner, script, None),
+        Mode::Token(token) => replay::replay(runner, &token.script, Some(token.story)),
+    }
+}
+
+fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
+    let (mut planner, mut coverage) = (Planner::new(runner.settings), Coverage::default());
+    let (post, mut first) = (runner.post, None);
+    let mut number = 0;
+    while let Some(trial) = planner.next() {
+        number += 1;
+        if number > post.last_run.load(Relaxed) {
+            return Verdict::Clean(Box::new(coverage.named(runner.state())));
+        }
+        // Every shard makes the runs that others are planned from, so that all plan alike.
+        let owned = shard.owns(number - 1);
+        if !owned && !trial.is_probe() {
+            continue;
+        }
+        post.run.store(number, Relaxed);
+        let state = runner.run(&|| trial.plan());
+        if !state.violations.is_empty() {
+            match investigate(runner, number, first.as_ref()) {
+                Some(finding) => return Verdict::Failed(Box::new(finding)),
+                None => continue,
+            }
+        }
+        first.get_or_insert_with(|| FirstRun::of(state));
+        coverage.add(state, owned);
+        planner.learn(&trial, state);
+    }
+    let mut covered = coverage.named(runner.state());
+    (covered.summary.moments_swept, covered.summary.moments) = planner.swept();
+    match first.and_then(|first| first.outlived(runner, Some(&coverage))) {
+        Some(sign) => covered.failure(Violation::new(Rule::STATE_SURVIVES, sign)).into(),
+        None => Verdict::Clean(Box::new(covered)),
+    }
+}
+
+/// Confirms and shrinks the failure of the latest run. Gives `None` if a busy machine explains it.
+pub(crate) fn investigate(runner: &mut Runner<'_>, number: u64, first: Option<&FirstRun>) -> Option<Finding> {
+    let post = runner.post;
+    let mut case = shrink::Case::open(runner, number);
+    let survival = first.and_then(|first| first.outlived(runner, None));
+    if survival.is_none() && !case.confirm(runner) {
+        runner
+            .state()
+            .caveats
+            .push(format!("run {number} was late once, and on time when rerun: taken for a busy machine"));
+        *crate::sync::lock(&post.found) = None;
+        return None;
+    }
+    post.last_run.fetch_min(number, Relaxed);
+    if survival.is_none() {
+        case.shrink(runner);
+    }
+    let mut finding = case.close();
+    if let Some(sign) = survival.filter(|_| finding.failure.rule != Rule::STATE_SURVIVES) {
+        finding.failure.notes.push(format!("{}: {sign}. {}", Rule::STATE_SURVIVES, Rule::STATE_SURVIVES.hint()));
+    }
+    Some(finding)
+}

@@ -1,0 +1,155 @@
+//! The search: which runs to make, and what to do with one that fails.
+
+mod coverage;
+mod exhaustive;
+mod explore;
+mod moments;
+mod planner;
+mod random;
+mod replay;
+mod runner;
+mod settings;
+mod shrink;
+mod survival;
+mod watchdog;
+
+use std::future::Future;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::report::Outcome;
+use crate::runtime::{Host, host};
+use crate::script::Script;
+use crate::world::Driver;
+pub use settings::Shard;
+use settings::{Mode, Settings};
+
+/// Runs `body` with the stop request at every moment and the fakes in many orders.
+///
+/// Prints a summary of a pass.
+///
+/// # Panics
+/// With the report, if a run breaks a rule or the test proves nothing.
+pub fn check<F: Future<Output = ()>>(body: impl Fn() -> F + Send + Sync + 'static) {
+    Search::new().check(body);
+}
+
+/// The settings of a search.
+///
+/// The `WINDDOWN_SEED`, `WINDDOWN_RUNS`, `WINDDOWN_SHARD` and `WINDDOWN_THREADS` variables override them.
+#[derive(Clone, Debug, Default)]
+#[must_use = "a search is made by `check` or `run`"]
+pub struct Search {
+    settings: Settings,
+    name: Option<String>,
+}
+
+impl Search {
+    /// The default search.
+    pub fn new() -> Search {
+        Search::default()
+    }
+
+    /// Tells this search from others that the same test or program makes, so that a replay token finds it. By default
+    /// a search is known by its test's name, and by how many that test has started before.
+    pub fn name(mut self, name: impl Into<String>) -> Search {
+        self.name = Some(name.into());
+        self
+    }
+
+    /// Makes exactly this many runs. The default is 500, or as many more as the sweep of stop moments needs.
+    pub fn runs(mut self, runs: u64) -> Search {
+        self.settings.runs = Some(runs);
+        self
+    }
+
+    /// Seeds the random orders. The default is constant, so that a verdict is the same everywhere.
+    pub fn seed(mut self, seed: u64) -> Search {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// Pins what `script` names in every run. The search fills in the rest.
+    pub fn script(mut self, script: Script) -> Search {
+        self.settings.script = script;
+        self
+    }
+
+    /// Makes only the run that `script` describes, with everything that it does not name left calm.
+    ///
+    /// If the program tosses coins of its own, the run is retried until it fails, a bounded number of times. If it
+    /// never follows the lines before [`Script::if_possible`], the outcome is [`Rule::SCRIPT_MISSED`](crate::Rule).
+    pub fn replay(mut self, script: Script) -> Search {
+        self.settings.mode = Mode::Replay(script);
+        self
+    }
+
+    /// Tries every order with at most `deviations` departures from the calm run, with the stop request at every
+    /// boundary of each. For small tests: the number of runs grows very fast.
+    ///
+    /// The search fails if it cannot finish within [`Search::runs`], by default a million.
+    pub fn exhaustive(mut self, deviations: u32) -> Search {
+        self.settings.mode = Mode::Exhaustive(deviations);
+        self
+    }
+
+    /// Runs on the real clock with real sockets, for code that talks to a real server. The default is then 40 runs.
+    pub fn real_time(mut self) -> Search {
+        self.settings.real_time = true;
+        self
+    }
+
+    /// Spreads the runs over this many threads. The verdict and the report are those of one thread.
+    pub fn threads(mut self, threads: usize) -> Search {
+        self.settings.threads = threads;
+        self
+    }
+
+    /// Makes only this share of the runs.
+    pub fn shard(mut self, shard: Shard) -> Search {
+        self.settings.shard = shard;
+        self
+    }
+
+    /// Sets how long a run's thread may make no progress, in real time, before it counts as blocked.
+    /// The default is 30 s.
+    pub fn blocked_after(mut self, limit: Duration) -> Search {
+        self.settings.blocked_after = limit;
+        self
+    }
+
+    /// Searches, and prints a summary of a pass.
+    ///
+    /// # Panics
+    /// With the report, if the search fails.
+    pub fn check<F: Future<Output = ()>>(self, body: impl Fn() -> F + Send + Sync + 'static) {
+        match self.run(body) {
+            Outcome::Passed(summary) => println!("winddown: {summary}"),
+            Outcome::Failed(failure) => {
+                let report = failure.to_string();
+                eprintln!("\n{report}");
+                // No panic hook runs, so no backtrace of the harness buries the replay command.
+                std::panic::resume_unwind(Box::new(report));
+            }
+        }
+    }
+
+    /// Searches, and gives the verdict as a value.
+    pub fn run<F: Future<Output = ()>>(self, body: impl Fn() -> F + Send + Sync + 'static) -> Outcome {
+        self.start(Arc::new(move |driver: &Driver, state: &mut Host| host(driver, state, &body)))
+    }
+
+    /// Searches with a driver of your own, for a program that is not a tokio future. `execute` makes one run.
+    pub fn drive(self, execute: impl Fn(&Driver) + Send + Sync + 'static) -> Outcome {
+        self.start(Arc::new(move |driver: &Driver, _: &mut Host| execute(driver)))
+    }
+
+    fn start(self, execute: runner::Execute) -> Outcome {
+        let caller = replay::Caller::identify(self.name);
+        let settings = match self.settings.resolve(&caller) {
+            Ok(settings) => settings,
+            Err(misuse) => return crate::report::Failure::from(misuse).into(),
+        };
+        watchdog::supervise(settings, execute).sign(&caller)
+    }
+}

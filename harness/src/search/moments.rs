@@ -1,0 +1,70 @@
+//! Sorts a watched run's moments by how much a change there could tell.
+
+use std::collections::BTreeMap;
+
+use crate::digest::Digest;
+use crate::world::observe::Moment;
+use crate::world::state::State;
+
+/// What has just happened at a moment, and what is about to. Moments of a kind tend to behave alike.
+pub(super) fn kind_of(state: &State, moment: &Moment) -> Digest {
+    let imminent = state.trace.events.get(moment.events as usize).filter(|next| next.time == moment.now);
+    Digest::EMPTY
+        .with(moment.at.anchor.kind.0 as u64)
+        .with((moment.at.after > 0) as u64)
+        .with(moment.at.polls.map_or(u64::MAX, u64::from))
+        .with(imminent.map_or(u64::MAX, |next| next.key.kind.0 as u64))
+}
+
+/// The moments that pass `wanted`, grouped by kind. Each group starts with its first moment, goes on to the most
+/// unusual, and then spreads evenly over the run. Idle ticks that nothing tells apart count once.
+pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<Vec<Moment>> {
+    let mut groups: Vec<Vec<(Moment, Digest)>> = Vec::new();
+    let mut group_of = BTreeMap::new();
+    // For each shape: how often it occurs, and the trace length at which it last did.
+    let mut shapes: BTreeMap<Digest, (u32, u32)> = BTreeMap::new();
+    let mut before = 0;
+    for (start, burst) in bursts(&state.moments) {
+        let now = burst[0].now;
+        let after = state.moments.get(start + burst.len()).map_or(0, |next| next.now - now);
+        // Real gaps are never twice the same, and so would make every tick unusual.
+        let gaps = if state.real_time { (0, 0) } else { (now - std::mem::replace(&mut before, now), after) };
+        for moment in burst.iter().filter(|moment| wanted(moment)) {
+            let kind = kind_of(state, moment);
+            let shape = kind.with(moment.pending_kinds).with(moment.tasks as u64);
+            let shape = shape.with(gaps.0).with(gaps.1).with(burst.len() as u64);
+            let (times, last_at) = shapes.entry(shape).or_default();
+            *times += 1;
+            if std::mem::replace(last_at, moment.events) == moment.events {
+                continue;
+            }
+            // An idle loop that records events, such as an empty long poll, repeats itself too.
+            if *times > REPEATS && state.trace.events[moment.events as usize - 1].subject.item.is_none() {
+                continue;
+            }
+            let group = *group_of.entry(kind).or_insert_with(|| {
+                groups.push(Vec::new());
+                groups.len() - 1
+            });
+            groups[group].push((*moment, shape));
+        }
+    }
+    let order = |group: Vec<(Moment, Digest)>| {
+        let last = group.len() - 1;
+        let mut ranked: Vec<_> = group.iter().enumerate().collect();
+        ranked.sort_by_cached_key(|(index, (_, shape))| {
+            (*index > 0, shapes[shape].0.ilog2(), *index < last, index.reverse_bits())
+        });
+        ranked.into_iter().map(|(_, (moment, _))| *moment).collect()
+    };
+    groups.into_iter().map(order).collect()
+}
+
+const REPEATS: u32 = 4;
+
+/// The runs of moments that share an instant, each with its index.
+fn bursts(moments: &[Moment]) -> impl Iterator<Item = (usize, &[Moment])> {
+    moments
+        .chunk_by(|a, b| a.now == b.now)
+        .scan(0, |start, burst| Some((std::mem::replace(start, *start + burst.len()), burst)))
+}

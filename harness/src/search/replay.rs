@@ -1,0 +1,121 @@
+//! Replaying one ordering, and writing the command that does.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use super::coverage::Coverage;
+use super::explore::{Finding, Verdict};
+use super::runner::Runner;
+use crate::digest::Digest;
+use crate::report::{Outcome, fingerprint};
+use crate::script::Script;
+use crate::script::token::Token;
+use crate::world::state::Plan;
+
+/// A script that is run in every test pass is believed this soon, if its runs all tell one story. Some retries are
+/// needed even so, since a coin may leave no event.
+const STEADY_RUNS: u64 = 200;
+const STEADY_BEATS: u64 = 5000;
+/// A token, or a script whose runs differ, is retried up to these limits.
+const MOST_RUNS: u64 = 2000;
+const REAL_TIME_RUNS: u64 = 3;
+const MOST_BEATS: u64 = 300_000;
+
+/// With `story`, the script comes from a token: it aims for that very story, and a line that is gone is no failure.
+pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16>) -> Verdict {
+    let ops = runner.state().names.compile(script);
+    let most = if runner.settings.real_time { REAL_TIME_RUNS } else { MOST_RUNS };
+    let (mut coverage, mut followed) = (Coverage::default(), 0);
+    let (mut found, mut first, mut steady) = (None, None, true);
+    for number in 1..=most {
+        let state = runner.run(&|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
+        let told = fingerprint(state);
+        steady &= *first.get_or_insert(told) == told;
+        followed = followed.max(state.plan.missed().unwrap_or(usize::MAX));
+        if state.violations.is_empty() {
+            coverage.add(state, true);
+        } else if found.is_none() || story == Some(told.short()) {
+            let finding = found.insert(Finding::of_run(state, true));
+            finding.failure.runs = number;
+            if story.is_none_or(|story| story == told.short()) {
+                break;
+            }
+            finding
+                .failure
+                .notes
+                .push("this is not quite the story that the token was made from: the program has changed".into());
+        }
+        let believed =
+            steady && story.is_none() && number > 8 && (number >= STEADY_RUNS || runner.beats >= STEADY_BEATS);
+        if believed || runner.beats >= MOST_BEATS {
+            break;
+        }
+    }
+    if let Some(finding) = found {
+        return Verdict::Failed(Box::new(finding));
+    }
+    let mut covered = coverage.named(runner.state());
+    match covered.script_missed(script.directives(), followed) {
+        Some(missed) if story.is_none() => return covered.failure(missed).into(),
+        Some(missed) => {
+            covered.summary.notes.push(format!("the token is stale, and the rest took the default: {}", missed.message))
+        }
+        None => {}
+    }
+    covered.summary.notes.push("this replayed one ordering, and searched no others".into());
+    Verdict::Clean(Box::new(covered))
+}
+
+/// The test that started a search.
+pub(crate) struct Caller {
+    /// The test runner names each test's thread after it.
+    test: Option<String>,
+    /// How many searches the test had started before.
+    ordinal: u64,
+    pub(crate) name: Option<String>,
+}
+
+impl Caller {
+    pub(crate) fn identify(name: Option<String>) -> Caller {
+        thread_local!(static STARTED: Cell<u64> = const { Cell::new(0) });
+        let test = std::thread::current().name().filter(|name| *name != "main").map(str::to_owned);
+        Caller { test, name, ordinal: STARTED.replace(STARTED.get() + 1) }
+    }
+
+    pub(crate) fn digest(&self) -> u16 {
+        match &self.name {
+            Some(name) => Digest::of(name).short(),
+            None => Digest::of(self.test.as_deref().unwrap_or_default()).with(self.ordinal).short(),
+        }
+    }
+
+    fn command(&self, token: &str) -> String {
+        let is_word = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_:-.".contains(c));
+        let Some(test) = self.test.as_deref().filter(is_word) else {
+            return format!("set WINDDOWN_REPLAY={token} and run the same command again");
+        };
+        let folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+        let in_workspace = Path::new(&folder).ancestors().skip(1).any(|parent| parent.join("Cargo.toml").exists());
+        let package = std::env::var("CARGO_PKG_NAME").ok().filter(|_| in_workspace);
+        format!(
+            "WINDDOWN_REPLAY={token} cargo test {}{test}",
+            package.map(|name| format!("-p {name} ")).unwrap_or_default()
+        )
+    }
+}
+
+impl Verdict {
+    /// Gives the outcome, with the command that replays a failure of `caller`.
+    pub(crate) fn sign(self, caller: &Caller) -> Outcome {
+        let Finding { mut failure, story } = match self {
+            Verdict::Clean(covered) => return Outcome::Passed(covered.into_summary()),
+            Verdict::Failed(finding) => *finding,
+        };
+        if let Some(script) = failure.script.clone() {
+            let token = Token { script, test: caller.digest(), story: story.short() }.to_string();
+            failure.replay = Some(caller.command(&token));
+            failure.token = Some(token);
+        }
+        failure.into()
+    }
+}

@@ -1,0 +1,76 @@
+//! Makes one run after another on a worker thread.
+
+use std::sync::Arc;
+
+use super::settings::Settings;
+use super::watchdog::Post;
+use crate::runtime::{Host, SpinPolicy};
+use crate::world::names::Op;
+use crate::world::state::{Plan, State};
+use crate::world::{Driver, World};
+
+pub(crate) type Execute = Arc<dyn Fn(&Driver, &mut Host) + Send + Sync>;
+
+pub(crate) struct Runner<'a> {
+    pub(crate) settings: &'a Settings,
+    pub(crate) post: &'a Post,
+    execute: &'a Execute,
+    /// Away in a world during a run.
+    state: Option<Box<State>>,
+    script: Vec<Op>,
+    spin: SpinPolicy,
+    spin_failure_confirmed: bool,
+    /// The cost of the runs so far.
+    pub(crate) beats: u64,
+}
+
+impl<'a> Runner<'a> {
+    pub(crate) fn new(settings: &'a Settings, execute: &'a Execute, post: &'a Post) -> Runner<'a> {
+        let mut state = State::new(settings.real_time);
+        let script = state.names.compile(&settings.script);
+        let (spin, state) = (SpinPolicy::Unexpected, Some(state));
+        Runner { settings, post, execute, state, script, spin, spin_failure_confirmed: false, beats: 0 }
+    }
+
+    /// What the latest run left.
+    pub(crate) fn state(&mut self) -> &mut State {
+        self.state.as_mut().expect("no run is under way")
+    }
+
+    /// Makes the run that `plan` gives. One that spins may be made more than once.
+    pub(crate) fn run(&mut self, plan: &dyn Fn() -> Plan) -> &mut State {
+        let mut confirming = false;
+        loop {
+            let spun = self.attempt(plan());
+            let failed = !self.state().violations.is_empty();
+            self.spin = match self.spin {
+                SpinPolicy::Unexpected if spun => SpinPolicy::Eager,
+                SpinPolicy::Eager if spun && failed && !self.spin_failure_confirmed => {
+                    confirming = true;
+                    SpinPolicy::Patient
+                }
+                // The failure is real, and the cheaper policy will do for shrinking it.
+                SpinPolicy::Patient if confirming && failed => {
+                    self.spin_failure_confirmed = true;
+                    SpinPolicy::Eager
+                }
+                _ => return self.state(),
+            };
+        }
+    }
+
+    fn attempt(&mut self, plan: Plan) -> bool {
+        let mut state = self.state.take().expect("no run is under way");
+        let narrated = plan.narrated || state.real_time;
+        state.begin(self.script.clone(), plan);
+        let driver = Driver(World::new(state, narrated));
+        self.post.watch(driver.world());
+        let mut host = Host { spin: self.spin, spun: false };
+        (self.execute)(&driver, &mut host);
+        driver.finish();
+        let state = driver.world().retire();
+        self.beats += state.run.beat + state.run.polls / 2 + 1;
+        self.state = Some(state);
+        host.spun
+    }
+}

@@ -1,0 +1,145 @@
+//! A search's settings, and the environment variables that override them.
+
+use std::fmt::Display;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::replay::Caller;
+use crate::rule::{Rule, Violation};
+use crate::script::Script;
+use crate::script::token::Token;
+
+const VARIABLES: [&str; 5] =
+    ["WINDDOWN_REPLAY", "WINDDOWN_SEED", "WINDDOWN_RUNS", "WINDDOWN_SHARD", "WINDDOWN_THREADS"];
+const MOST_THREADS: usize = 256;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Mode {
+    #[default]
+    Explore,
+    Exhaustive(u32),
+    Replay(Script),
+    Token(Token),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub(crate) mode: Mode,
+    pub(crate) script: Script,
+    pub(crate) runs: Option<u64>,
+    pub(crate) seed: u64,
+    pub(crate) real_time: bool,
+    pub(crate) threads: usize,
+    pub(crate) shard: Shard,
+    pub(crate) blocked_after: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            mode: Mode::Explore,
+            script: Script::new(),
+            runs: None,
+            seed: 0,
+            real_time: false,
+            threads: 1,
+            shard: Shard::WHOLE,
+            blocked_after: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Settings {
+    /// Applies the environment, and refuses what cannot work.
+    pub(crate) fn resolve(mut self, caller: &Caller) -> Result<Settings, Violation> {
+        let misuse = |message: String| Violation::new(Rule::MISUSE, message);
+        if tokio::runtime::Handle::try_current().is_ok() {
+            return Err(misuse("a search was started inside a tokio runtime".into()).detail(
+                "Each run builds a runtime of its own. Use `#[winddown::test]` in place of `#[tokio::test]`, or call \
+                 `winddown::check` from a plain `#[test] fn`.",
+            ));
+        }
+        for (name, value) in std::env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"WINDDOWN_") && !value.is_empty() {
+                let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+                self.set(&name, value.trim(), caller).map_err(|cause| misuse(format!("{name}={value}: {cause}")))?;
+            }
+        }
+        if self.runs == Some(0) {
+            return Err(misuse("a search needs at least 1 run".into()));
+        }
+        if !(1..=MOST_THREADS).contains(&self.threads) {
+            return Err(misuse(format!("a search takes 1 to {MOST_THREADS} threads, not {}", self.threads)));
+        }
+        if !matches!(self.mode, Mode::Explore) {
+            (self.threads, self.shard) = (1, Shard::WHOLE);
+        }
+        Ok(self)
+    }
+
+    fn set(&mut self, name: &str, value: &str, caller: &Caller) -> Result<(), String> {
+        fn number<T: FromStr<Err: Display>>(value: &str) -> Result<T, String> {
+            value.parse().map_err(|error| format!("expected a whole number ({error})"))
+        }
+        match name {
+            "WINDDOWN_SEED" => self.seed = number(value)?,
+            "WINDDOWN_RUNS" => self.runs = Some(number(value)?),
+            "WINDDOWN_THREADS" => self.threads = number(value)?,
+            "WINDDOWN_SHARD" => self.shard = value.parse()?,
+            "WINDDOWN_REPLAY" => {
+                let damaged = |_| "the token is damaged. Copy the whole `replay:` line of the report again";
+                let token: Token = value.parse().map_err(damaged)?;
+                if token.test == caller.digest() {
+                    self.mode = Mode::Token(token);
+                } else if caller.name.is_none() {
+                    eprintln!(
+                        "winddown: WINDDOWN_REPLAY belongs to another test, or this one was renamed; searching as usual"
+                    );
+                }
+            }
+            _ => {
+                let nearest = crate::nearest(name, VARIABLES).map(|known| format!(" Did you mean {known}?"));
+                return Err(format!(
+                    "no such variable.{} There are {}",
+                    nearest.unwrap_or_default(),
+                    VARIABLES.join(", ")
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// One of several equal shares of a search, written `2/4`. Together they make the runs of the whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 0.
+    index: u64,
+    count: u64,
+}
+
+impl Shard {
+    /// Every run.
+    pub const WHOLE: Shard = Shard { index: 0, count: 1 };
+
+    pub(crate) fn owns(self, run: u64) -> bool {
+        run % self.count == self.index
+    }
+
+    /// The part of this shard that falls to one of `threads`.
+    pub(crate) fn split(self, thread: usize, threads: usize) -> Shard {
+        Shard { index: self.index + self.count * thread as u64, count: self.count * threads as u64 }
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Shard, String> {
+        let number = |text: &str| text.trim().parse::<u32>().ok().map(u64::from);
+        match text.split_once('/').and_then(|(index, count)| Some((number(index)?, number(count)?))) {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Shard { index: index - 1, count }),
+            _ => Err("expected I/N with I from 1 to N, such as 2/4".into()),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Bounded completion: the bounds that a test states, and the limit that ends any run.
+
+use std::time::Duration;
+
+use super::World;
+use super::names::ActorId;
+use super::schedule::Boundary;
+use super::state::{Bound, State};
+use super::trace::{Site, Subject, Told};
+use crate::rule::{Rule, Violation};
+use crate::time::{Millis, NEVER, brief, millis};
+
+/// With no bound in force, the test body has this long after the stop request.
+const HANG_TIME: Millis = 24 * 3_600_000;
+const REAL_HANG_TIME: Millis = 60_000;
+const HANG_BEATS: u64 = 1_000_000;
+/// A spin costs real time for each move of the clock, so it is given up on sooner.
+const SPIN_TIME: Millis = 3_600_000;
+
+/// How many unfinished activities a report lists.
+const LISTED: usize = 8;
+
+/// A bound in force. The run fails if it still exists when its time is up.
+#[must_use = "the bound ends when this is dropped"]
+#[derive(Debug)]
+pub struct Deadline {
+    world: World,
+    index: Option<usize>,
+}
+
+impl World {
+    /// Starts a bound, which `site` stated.
+    pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
+        let index = self.with(|state| {
+            let length = millis(bound);
+            state.bounds.push(Some(Bound { length, deadline: state.run.now + length, site }));
+            if state.run.asleep {
+                state.wake_driver();
+            }
+            Some(state.bounds.len() - 1)
+        });
+        Deadline { world: self.clone(), index }
+    }
+}
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        let Some(index) = self.index else { return };
+        self.world.with(|state| {
+            vacate(&mut state.bounds, index);
+            if state.run.stop.is_some() && !state.has_exited() {
+                state.run.stopped_at = Some(state.run.now);
+                state.run.milestone = state.mark();
+            }
+        });
+    }
+}
+
+/// Empties a slot, and keeps the list no longer than its last full one.
+pub(crate) fn vacate<T>(slots: &mut Vec<Option<T>>, index: usize) {
+    slots[index] = None;
+    while let Some(None) = slots.last() {
+        slots.pop();
+    }
+}
+
+impl State {
+    /// Gives the nearest deadline, or fails the run if one has passed.
+    pub(crate) fn check_deadlines(&mut self, boundary: Boundary) -> Option<Millis> {
+        let spinning = matches!(boundary, Boundary::Stalled);
+        let nearest = match self.bounds.len() {
+            0 => None,
+            _ => self.bounds.iter().flatten().min_by_key(|bound| bound.deadline),
+        };
+        let (rule, message, site) = match nearest {
+            Some(bound) if bound.deadline > self.run.now => return Some(bound.deadline),
+            Some(bound) => {
+                (Rule::OVERRUN, format!("still not finished after {}", brief(bound.length)), Some(bound.site))
+            }
+            None if self.run.stop.is_none() => return Some(NEVER),
+            None => {
+                let from = self.run.milestone;
+                let limit = match (self.real_time, spinning) {
+                    (true, _) => REAL_HANG_TIME,
+                    (false, true) => SPIN_TIME,
+                    (false, false) => HANG_TIME,
+                };
+                if self.run.now < from.time + limit && self.run.beat < from.beat + HANG_BEATS {
+                    return Some(from.time + limit);
+                }
+                let waited = brief(self.run.now - self.run.stop.unwrap_or(from).time);
+                (Rule::HANG, format!("the test body had not returned {waited} after the stop request"), None)
+            }
+        };
+        let kind = self.names.kind(ActorId::TEST, "timeout");
+        let told = Some(Box::new(Told { task: None, text: "gives up waiting".into() }));
+        self.record(kind, Subject { site, told, ..Subject::new(ActorId::TEST) });
+        let violation = match spinning {
+            true => Violation::new(Rule::SPIN, format!("{message}, and a task never stops yielding")),
+            false => Violation::new(rule, message),
+        };
+        self.fail(Violation { detail: self.unfinished(), ..violation });
+        None
+    }
+
+    /// Lists what is still in flight.
+    pub(crate) fn unfinished(&self) -> Option<String> {
+        let lines = self.activities.iter().flatten().map(|activity| {
+            let place = activity.site.map(|site| format!(" at {}:{}", site.file(), site.line())).unwrap_or_default();
+            format!("still pending: {}, since {}{place}", self.names.of(activity.kind), brief(activity.since))
+        });
+        let mut lines: Vec<String> = lines.collect();
+        if lines.len() > LISTED {
+            let more = lines.split_off(LISTED).len();
+            lines.push(format!("and {more} more"));
+        }
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+}

@@ -1,0 +1,210 @@
+//! The controls of a world, for whatever runs the program in it.
+
+use std::task::Waker;
+use std::time::Duration;
+
+use super::agenda::Action;
+use super::cursor::STOP_STEP;
+use super::names::{ActorId, Kind};
+use super::schedule::{Boundary, Decision};
+use super::state::Phase;
+use super::step::Released;
+use super::trace::{Subject, Told};
+use super::{Patience, Stage, TaskNamer, World};
+use crate::time::{Millis, NEVER, millis};
+
+/// What a driver must do next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Next {
+    /// Something happened, which may have woken a task. Ask again, as [`Boundary::Busy`].
+    Acted,
+    /// Let the next task run.
+    Run {
+        /// Come back after that one poll. Otherwise it is enough to come back when woken, or when idle.
+        counting: bool,
+    },
+    /// Nothing is due. Move the clock no further than this many milliseconds from the start, if there is a limit.
+    Wait(Option<u64>),
+    /// Drop the program's tasks, then call [`Driver::restart`].
+    Kill,
+    /// The run is over. Drop the program's tasks.
+    #[default]
+    Over,
+}
+
+/// Runs one world. The default driver hosts the test body on tokio; `Search::drive` takes any other.
+///
+/// A driver calls [`Driver::next`] at each boundary until it gives [`Next::Over`].
+#[derive(Clone, Debug)]
+pub struct Driver(pub(crate) World);
+
+impl Driver {
+    /// The world to build the fakes on.
+    pub fn world(&self) -> &World {
+        &self.0
+    }
+
+    /// `waker` is woken when the driver must ask for [`Driver::next`] again.
+    pub fn wake_with(&self, waker: &Waker) {
+        let waker = waker.clone();
+        drop(self.0.with(|state| state.driver.replace(waker)));
+    }
+
+    /// Gives the story a name for the task behind each call.
+    pub fn name_tasks_with(&self, namer: TaskNamer) {
+        self.0.0.task_namer.get_or_init(|| namer);
+    }
+
+    /// Sets how long a run goes without news before the stop request lands unasked: in most runs, and in the one
+    /// that looks for late events.
+    pub fn quiet_after(&self, usual: Duration, longest: Duration) {
+        self.0.with(|state| {
+            let (short, long) = state.patience;
+            state.patience = (Patience { time: millis(usual), ..short }, Patience { time: millis(longest), ..long });
+        });
+    }
+
+    /// Moves the clock forward to `now` milliseconds from the start. Says whether the boundary just after the move
+    /// is wanted, ahead of the tasks that it wakes.
+    pub fn advance_to(&self, now: u64) -> bool {
+        self.0.with(|state| {
+            state.run.asleep = false;
+            if now > state.run.now {
+                state.run.now = now;
+                state.run.beat += 1;
+            }
+            state.asks || state.run.attentive
+        })
+    }
+
+    /// Counts one poll of a task.
+    pub fn polled(&self) {
+        self.0.with(|state| state.run.polls += 1);
+    }
+
+    /// Acts on this boundary. `tasks` is how many tasks the program has alive.
+    pub fn next(&self, boundary: Boundary, tasks: usize) -> Next {
+        let mut work = None;
+        let next = self.0.with(|state| {
+            state.run.tasks = tasks as u32;
+            let next = match state.decide(boundary) {
+                Decision::Release(id) => {
+                    work = Some(Work::Step(id, state.release(id), state.trace.events.len() - 1));
+                    Next::Acted
+                }
+                Decision::Settled => {
+                    work = Some(Work::Settled);
+                    Next::Acted
+                }
+                Decision::Kill => Next::Kill,
+                Decision::Over => Next::Over,
+                Decision::Continue => Next::Run { counting: state.counts_polls() || state.run.nudged },
+                Decision::Wait(time) => {
+                    state.run.asleep = true;
+                    Next::Wait(if time == NEVER { None } else { Some(time as Millis) })
+                }
+            };
+            if let Boundary::Idle = boundary {
+                state.run.nudged = false;
+            }
+            if work.is_none() {
+                state.run.attentive = state.is_attentive();
+            }
+            next
+        });
+        match (work, next) {
+            (Some(Work::Step(STOP_STEP, ..)), _) => self.announce_stop(),
+            (Some(Work::Step(_, Action::Wake(waker), _)), _) => waker.wake(),
+            (Some(Work::Step(_, Action::Call(action), event)), _) => action(Released { world: &self.0, event }),
+            (Some(Work::Settled), _) => {
+                self.judge(Stage::Settled);
+                self.0.with(|state| state.begin_lingering());
+            }
+            (_, Next::Kill) => self.cut_off(),
+            (_, Next::Over) => self.finish(),
+            _ => {}
+        }
+        next
+    }
+
+    /// Says that the program has exited, and has the fakes judge what it left.
+    pub fn exit(&self) {
+        let narrated = self.0.is_narrated();
+        let exits = self.0.with(|state| {
+            if !state.violations.is_empty() || state.has_exited() {
+                return false;
+            }
+            let told = narrated.then(|| Box::new(Told { task: None, text: state.parting_words() }));
+            state.record(Kind::RETURN, Subject { told, ..Subject::new(ActorId::TEST) });
+            if state.run.stop.is_some() {
+                state.run.stopped_at.get_or_insert(state.run.now);
+            }
+            state.run.phase = Phase::Settling;
+            true
+        });
+        if exits {
+            self.judge(Stage::Exit);
+        }
+    }
+
+    /// Says that a killed program's tasks are gone.
+    pub fn restart(&self) {
+        self.0.with(|state| {
+            state.run.epoch += 1;
+            state.run.phase = Phase::Running;
+        });
+    }
+
+    /// Ends the run now, if it has not ended.
+    pub fn finish(&self) {
+        if self.0.with(|state| state.run.phase != Phase::Over && !state.violations.is_empty()) {
+            self.0.run_hooks(Stage::Failed);
+        }
+        self.0.with(|state| state.run.phase = Phase::Over);
+    }
+
+    fn judge(&self, stage: Stage) {
+        self.0.with(|state| state.run.judging = true);
+        self.0.run_hooks(stage);
+        self.0.with(|state| state.run.judging = false);
+    }
+
+    fn announce_stop(&self) {
+        let (waiters, hooked) = self.0.with(|state| {
+            let hooked = state.hooks.iter().any(|(stage, _)| *stage == Stage::Stop);
+            state.run.stop_seen |= hooked && !state.has_exited();
+            (std::mem::take(&mut state.stop_waiters), hooked)
+        });
+        if hooked {
+            self.0.run_hooks(Stage::Stop);
+        }
+        for waiter in waiters.into_iter().flatten() {
+            waiter.wake();
+        }
+    }
+
+    fn cut_off(&self) {
+        self.0.with(|state| state.record(Kind::KILL, Subject::new(ActorId::STOP)));
+        self.0.run_hooks(Stage::Kill);
+        self.0.with(|state| state.run.phase = Phase::CutOff);
+    }
+}
+
+/// What is left to do once the world is unlocked.
+enum Work {
+    Step(u32, Action, usize),
+    Settled,
+}
+
+impl super::State {
+    fn parting_words(&self) -> String {
+        let mut pending: Vec<&str> = self.activities.iter().flatten().map(|left| &**self.names.of(left.kind)).collect();
+        pending.sort_unstable();
+        pending.dedup();
+        match pending[..] {
+            [] => "returns".into(),
+            [one] => format!("returns; {one} is still pending"),
+            _ => format!("returns; {} are still pending", pending.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! The world of one run: its clock, steps, trace and verdict.
+//!
+//! Nothing here imports tokio or reads a thread-local, so that any driver can run a world.
+
+mod actor;
+mod agenda;
+mod cursor;
+mod deadline;
+mod drive;
+mod event;
+pub(crate) mod names;
+pub(crate) mod observe;
+mod quiet;
+mod schedule;
+pub(crate) mod state;
+mod step;
+mod stop;
+pub(crate) mod strategy;
+pub(crate) mod tape;
+pub(crate) mod trace;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+pub use actor::{Actor, InFlight};
+pub(crate) use agenda::{Owner, Step as StepRecord};
+pub use deadline::Deadline;
+pub use drive::{Driver, Next};
+pub use event::NewEvent;
+pub(crate) use quiet::Patience;
+pub use schedule::Boundary;
+use state::State;
+pub use step::{NewStep, Released, Scheduled, Step, Turn};
+pub use stop::StopRequest;
+pub use trace::Site;
+
+use crate::rule::Violation;
+use crate::sync::lock;
+
+/// A point in the life of a run at which a fake may act or judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The stop request lands.
+    Stop,
+    /// The program is about to be killed. Nothing that it does from here on counts.
+    Kill,
+    /// The test body has returned: judge what an exiting process would lose.
+    Exit,
+    /// After the exit, every runnable task has run with no time passing and no step released. A future that the
+    /// program had aborted or cancelled is dropped by now; one that is still pending was forgotten.
+    Settled,
+    /// The run has failed. This is the time to add a [`World::note`].
+    Failed,
+}
+
+pub(crate) type Hook = Box<dyn FnMut() + Send>;
+
+/// Names the task that is making a call, if one is.
+pub type TaskNamer = fn() -> Option<String>;
+
+/// One run, as its fakes and checks see it. A fake captures it when it is built.
+#[derive(Clone)]
+pub struct World(Arc<Inner>);
+
+struct Inner {
+    /// Taken back by the search when the run is over.
+    state: Mutex<Option<Box<State>>>,
+    narrated: bool,
+    task_namer: OnceLock<TaskNamer>,
+}
+
+impl World {
+    pub(crate) fn new(state: Box<State>, narrated: bool) -> World {
+        World(Arc::new(Inner { state: Mutex::new(Some(state)), narrated, task_namer: OnceLock::new() }))
+    }
+
+    /// Gives the default if the run is over.
+    pub(crate) fn with<R: Default>(&self, act: impl FnOnce(&mut State) -> R) -> R {
+        match &mut *lock(&self.0.state) {
+            Some(state) => act(state),
+            None => R::default(),
+        }
+    }
+
+    /// Whether a panic has struck inside the world itself. Another thread holds the lock only for an instant.
+    pub(crate) fn is_locked(&self) -> bool {
+        (0..100_000).all(|_| {
+            std::thread::yield_now();
+            matches!(self.0.state.try_lock(), Err(std::sync::TryLockError::WouldBlock))
+        })
+    }
+
+    /// Adds a lane to the story. Actors of the same name count their events together.
+    pub fn actor(&self, name: &str) -> Actor {
+        Actor::new(self.clone(), name)
+    }
+
+    /// The time since the run began.
+    pub fn now(&self) -> Duration {
+        Duration::from_millis(self.with(|state| state.run.now))
+    }
+
+    /// Whether the run is on the real clock.
+    pub fn is_real_time(&self) -> bool {
+        self.with(|state| state.real_time)
+    }
+
+    /// Whether what the program does still counts. It does not while a killed program's tasks, or a finished
+    /// run's, are being dropped: a destructor must ask this before it changes a fake's state.
+    pub fn is_live(&self) -> bool {
+        self.with(|state| state.is_live())
+    }
+
+    /// Whether the test body has returned. What leftover tasks do after that never cures a loss.
+    pub fn has_exited(&self) -> bool {
+        !self.with(|state| !state.has_exited())
+    }
+
+    /// How many times the program has been killed. A client made in an earlier epoch belongs to a dead process.
+    pub fn epoch(&self) -> u32 {
+        self.with(|state| state.run.epoch)
+    }
+
+    /// Calls `hook` each time the run reaches `stage`, in the order of registration.
+    ///
+    /// A hook on [`Stage::Stop`] counts as listening for the stop request.
+    pub fn on(&self, stage: Stage, hook: impl FnMut() + Send + 'static) {
+        let hook: Hook = Box::new(hook);
+        self.with(|state| {
+            state.hooks.push((stage, hook));
+            if stage == Stage::Stop {
+                state.listen();
+            }
+        });
+    }
+
+    /// Fails the run. It ends at the next boundary.
+    ///
+    /// Once the test body has returned, only a hook or a rule that binds leftovers can fail it.
+    pub fn fail(&self, violation: Violation) {
+        self.with(|state| state.fail(violation));
+    }
+
+    /// Adds a line to this run's report, should it fail.
+    pub fn note(&self, note: impl Into<String>) {
+        let note = note.into();
+        self.with(|state| state.notes.push(note));
+    }
+
+    /// Adds a line to the summary of a pass, on something that it did not check.
+    pub fn caveat(&self, caveat: &str) {
+        self.with(|state| {
+            if !state.caveats.iter().any(|known| known == caveat) {
+                state.caveats.push(caveat.to_owned());
+            }
+        });
+    }
+
+    /// Lets leftover tasks run on for a while after the exit, because there is something that they must not touch.
+    pub fn watch_leftovers(&self) {
+        self.with(|state| state.run.lingers = true);
+    }
+
+    /// Says that the search controls the order of some tasks, through the tokio drop-in.
+    pub fn control_task_order(&self) {
+        self.with(|state| state.run.uses_drop_in = true);
+    }
+
+    /// Kills the program at the next boundary, as SIGKILL would: its tasks are dropped, and their destructors
+    /// earn nothing. The test body and the fakes live on, so the body may start a successor.
+    pub fn kill(&self) {
+        self.with(|state| {
+            if state.run.phase == state::Phase::Running {
+                state.run.phase = state::Phase::Doomed;
+                state.wake_driver();
+            }
+        });
+    }
+
+    /// Whether this run may be reported, so that text is worth making.
+    pub fn is_narrated(&self) -> bool {
+        self.0.narrated
+    }
+
+    fn run_hooks(&self, stage: Stage) {
+        let mut hooks = self.with(|state| std::mem::take(&mut state.hooks));
+        if hooks.is_empty() {
+            return;
+        }
+        for (_, hook) in hooks.iter_mut().filter(|(at, _)| *at == stage) {
+            hook();
+        }
+        self.with(|state| {
+            hooks.append(&mut state.hooks);
+            state.hooks = hooks;
+        });
+    }
+
+    /// Ends the run, and cuts the cycles between it and its fakes.
+    pub(crate) fn retire(&self) -> Box<State> {
+        let mut state = lock(&self.0.state).take().expect("a world is retired once");
+        state.hooks.clear();
+        state.stop_waiters.clear();
+        state.driver = None;
+        for step in &mut state.agenda.steps {
+            step.action = agenda::Action::Nothing;
+        }
+        state
+    }
+
+    /// Like [`World::with`], for a call that the program makes: on a finished run, that is a mistake to point out.
+    fn with_caller<R: Default>(&self, site: Option<Site>, act: impl FnOnce(&mut State) -> R) -> R {
+        if let Some(result) = self.with(|state| Some(act(state))) {
+            return result;
+        }
+        if let Some(site) = site
+            && !std::thread::panicking()
+        {
+            panic!("{CARRIED_OVER} is used at {}:{}", site.file(), site.line());
+        }
+        R::default()
+    }
+}
+
+pub(crate) const CARRIED_OVER: &str = "winddown: a fake or check from an earlier run";
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").finish_non_exhaustive()
+    }
+}

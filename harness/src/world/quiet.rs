@@ -1,0 +1,31 @@
+//! When a run that nobody stops has shown all that it has to show.
+//!
+//! A beat is a released step or a move of the clock. Limits in beats keep a fast ticker affordable, and unlike
+//! seconds they are the same on every machine.
+
+use crate::time::Millis;
+
+/// How long a calm run waits for news before the stop request lands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Patience {
+    pub(crate) time: Millis,
+    pub(crate) beats: u64,
+    /// Ends a run whose news never does.
+    pub(crate) total_beats: u64,
+}
+
+impl Patience {
+    /// Long enough for one empty long poll.
+    pub(crate) const SHORT: Patience = Patience { time: 25_000, beats: 64, total_beats: 20_000 };
+    /// An hour, or a quarter of one beside a 10 ms ticker.
+    pub(crate) const LONG: Patience = Patience { time: 3_600_000, beats: 100_000, total_beats: 500_000 };
+    /// On the real clock somebody is waiting for it.
+    pub(crate) const REAL_SHORT: Patience = Patience { time: 250, beats: 1000, total_beats: 5000 };
+    pub(crate) const REAL_LONG: Patience = Patience { time: 2000, beats: 10_000, total_beats: 20_000 };
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mark {
+    pub(crate) time: Millis,
+    pub(crate) beat: u64,
+}

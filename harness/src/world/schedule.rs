@@ -1,0 +1,253 @@
+//! Decides what happens at one boundary between polls.
+
+use super::agenda::{Action, Owner, Status};
+use super::cursor::{STOP_STEP, Stage, Waiting};
+use super::names::{ActorId, Kind};
+use super::observe::Moment;
+use super::quiet::Patience;
+use super::state::{Phase, State};
+use super::tape::{Pin, Position};
+use super::trace::Subject;
+use crate::time::{Millis, NEVER};
+
+/// A watched run counts polls for this many beats after each piece of news. Idle ticks go by faster.
+const CLOSE_WATCH: u64 = 1000;
+
+/// How long leftover tasks run on when there is something that they could touch.
+const LINGER: Patience = Patience { time: 600_000, beats: 200, total_beats: 0 };
+const REAL_LINGER: Patience = Patience { time: 50, ..LINGER };
+
+/// What the tasks are doing at a boundary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Boundary {
+    /// Some task may be runnable.
+    Busy,
+    /// Every task waits.
+    Idle,
+    /// Tasks have been runnable for so long that time must move anyway.
+    Stalled,
+}
+
+pub(crate) enum Decision {
+    Release(u32),
+    Continue,
+    Wait(Millis),
+    Settled,
+    Kill,
+    Over,
+}
+
+impl State {
+    pub(crate) fn decide(&mut self, boundary: Boundary) -> Decision {
+        let idle = !matches!(boundary, Boundary::Busy);
+        if !self.violations.is_empty() {
+            return Decision::Over;
+        }
+        match self.run.phase {
+            Phase::Running | Phase::Lingering => {}
+            Phase::Doomed | Phase::CutOff => return Decision::Kill,
+            Phase::Settling => return self.settle(idle),
+            Phase::Over => return Decision::Over,
+        }
+        let fresh = self.anchor();
+        if self.watched {
+            self.observe(idle, fresh);
+        }
+        if let Some(id) = self.steered(idle) {
+            self.pin(id, idle);
+            return Decision::Release(id);
+        }
+        if !idle {
+            return Decision::Continue;
+        }
+
+        let stall_mark = match boundary {
+            Boundary::Stalled => self.run.stall_mark,
+            _ => u32::MAX,
+        };
+        let mut wake = NEVER;
+        if let Some((time, id)) = self.agenda.first_due() {
+            if time <= self.run.now && id < stall_mark {
+                let step = &self.agenda.steps[id as usize];
+                if step.deviated && !step.waits_for_latest() {
+                    self.pin(id, true);
+                }
+                return Decision::Release(id);
+            }
+            wake = time;
+        }
+        self.run.stall_mark = self.agenda.steps.len() as u32;
+        let limit = self.limit(boundary);
+        match limit {
+            Decision::Wait(limit) => {
+                let scripted = self.script.wakes_at().min(self.plan.wakes_at());
+                Decision::Wait(wake.min(limit).min(scripted).min(self.agenda.next_opening()))
+            }
+            _ => limit,
+        }
+    }
+
+    /// Whether the driver must come back after every poll.
+    pub(crate) fn counts_polls(&self) -> bool {
+        self.asks
+            || (self.watched && self.run.beat - self.run.news.beat < CLOSE_WATCH)
+            || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
+            || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
+    }
+
+    pub(crate) fn is_attentive(&self) -> bool {
+        self.watched || !self.script.is_done() || !self.plan.is_done()
+    }
+
+    /// The step that a script or the strategy wants at this very boundary.
+    fn steered(&mut self, idle: bool) -> Option<u32> {
+        if !self.script.is_done() || !self.plan.is_done() {
+            let (now, polls) = (self.run.now, self.run.polls);
+            let mut stage = Stage { trace: &mut self.trace, agenda: &mut self.agenda, now, polls, idle };
+            let release = self.script.follow(&mut stage).or_else(|| self.plan.follow(&mut stage));
+            if release.is_some() {
+                return release;
+            }
+        }
+        if !self.asks {
+            return None;
+        }
+        let scene = self.scene(idle);
+        match self.agenda.open(scene.now) {
+            [] => None,
+            open => self.strategy.pick(open, scene).map(|index| open[index].id),
+        }
+    }
+
+    /// After the exit only runnable tasks move, so that a cancellation can take effect.
+    fn settle(&mut self, idle: bool) -> Decision {
+        if !idle {
+            return Decision::Continue;
+        }
+        match self.agenda.pending().find(|step| step.offer.is_turn) {
+            Some(turn) => Decision::Release(turn.offer.id),
+            None => Decision::Settled,
+        }
+    }
+
+    /// The next limit of the run's phase, or what follows from reaching it.
+    fn limit(&mut self, boundary: Boundary) -> Decision {
+        let (now, beat, milestone) = (self.run.now, self.run.beat, self.run.milestone);
+        if let Phase::Lingering = self.run.phase {
+            let linger = if self.real_time { REAL_LINGER } else { LINGER };
+            let end = milestone.time + linger.time;
+            let over = now >= end || beat >= milestone.beat + linger.beats || self.run.tasks == 0;
+            return if over { Decision::Over } else { Decision::Wait(end) };
+        }
+        let Some(deadline) = self.check_deadlines(boundary) else { return Decision::Over };
+        if self.run.stop.is_some() {
+            return Decision::Wait(deadline);
+        }
+        let patient = self.patient || !self.run.listening || !self.script.is_done();
+        let patience = if patient { self.patience.1 } else { self.patience.0 };
+        let expects_news = self.agenda.pending_news > 0
+            || matches!(self.script.waiting, Waiting::Time(_))
+            || matches!(self.plan.waiting, Waiting::Time(_));
+        let quiet_until = self.run.news.time + patience.time;
+        let is_quiet = !expects_news && (now >= quiet_until || beat >= self.run.news.beat + patience.beats);
+        if is_quiet || beat >= patience.total_beats {
+            self.pin(STOP_STEP, true);
+            return Decision::Release(STOP_STEP);
+        }
+        Decision::Wait(if expects_news { deadline } else { deadline.min(quiet_until) })
+    }
+
+    /// Notes a new anchor, and says whether there was one.
+    pub(crate) fn anchor(&mut self) -> bool {
+        let (events, now) = (self.trace.events.len(), self.run.now);
+        let fresh = self.run.anchored.0 != events || self.run.anchored.1 != now;
+        if fresh {
+            self.run.anchored = (events, now, self.run.polls);
+        }
+        fresh
+    }
+
+    fn position(&self, idle: bool) -> Position {
+        let anchor = &self.trace.events[self.trace.events.len() - 1];
+        let polls = if idle { None } else { Some((self.run.polls - self.run.anchored.2) as u32) };
+        Position { anchor: anchor.key, after: self.run.now - anchor.time, polls }
+    }
+
+    fn pin(&mut self, id: u32, idle: bool) {
+        let at = self.position(idle);
+        let step = &mut self.agenda.steps[id as usize];
+        step.pinned = true;
+        self.pins.push(Pin { step: step.offer.key, at });
+    }
+
+    fn observe(&mut self, idle: bool, fresh: bool) {
+        let counted = self.counts_polls();
+        if !(idle || fresh || counted) {
+            return;
+        }
+        let (here, events) = (self.position(false), self.trace.events.len() as u32);
+        if let Some(last) = self.moments.last_mut()
+            && last.events == events
+            && last.now == self.run.now
+        {
+            if last.at.polls.is_none() {
+                return;
+            }
+            if counted && last.at.polls == here.polls {
+                last.at.polls = if idle { None } else { here.polls };
+                return;
+            }
+        }
+        self.moments.push(Moment {
+            at: self.position(idle),
+            events,
+            now: self.run.now,
+            beat: self.run.beat,
+            tasks: self.run.tasks,
+            pending_kinds: self.agenda.pending_kinds,
+            listening: self.run.listening,
+            stopped: self.run.stop.is_some(),
+        });
+    }
+
+    /// Records the step's event. The action must be run with the world unlocked.
+    pub(crate) fn release(&mut self, id: u32) -> Action {
+        self.run.beat += 1;
+        let action = self.agenda.end(id, Status::Released, self.run.beat);
+        if self.agenda.steps[id as usize].is_news {
+            self.heard_news();
+        }
+        let step = &mut self.agenda.steps[id as usize];
+        let subject = Subject { told: step.subject.told.take(), ..step.subject };
+        let kind = step.offer.key.kind;
+        // The driver is at this boundary already.
+        (self.run.attentive, self.run.asleep) = (false, false);
+        self.record(kind, subject);
+        if id == STOP_STEP {
+            self.stop();
+        }
+        action
+    }
+
+    fn stop(&mut self) {
+        self.run.stop = Some(self.mark());
+        self.run.milestone = self.mark();
+        self.run.events_at_stop = self.trace.events.len();
+        self.run.tasks_at_stop = self.run.tasks;
+        self.in_flight_at_stop.extend(self.activities.iter().flatten().map(|activity| activity.kind));
+        let scene = self.scene(false);
+        for id in 0..self.agenda.steps.len() {
+            let step = &self.agenda.steps[id];
+            if step.is_pending() && step.owner == Owner::Strategy {
+                let timing = self.strategy.timing(&step.offer, scene);
+                self.agenda.retime(id as u32, timing);
+            }
+        }
+    }
+
+    pub(crate) fn begin_lingering(&mut self) {
+        self.record(Kind::SETTLED, Subject::new(ActorId::TEST));
+        self.run.milestone = self.mark();
+        self.run.phase = if self.run.lingers { Phase::Lingering } else { Phase::Over };
+    }
+}

@@ -1,0 +1,328 @@
+//! Everything that a world holds. One search reuses it from run to run, for its names and its buffers.
+
+use std::task::Waker;
+
+use super::agenda::{Action, Agenda, Owner, Status, Step};
+use super::cursor::{Cursor, STOP_STEP};
+use super::names::{ActorId, Key, Kind, Names, Op};
+use super::observe::{Choice, Moment};
+use super::quiet::{Mark, Patience};
+use super::strategy::{Offer, Pace, Scene, Strategy, Timing};
+use super::tape::{Pin, Tape};
+use super::trace::{Site, Subject, Trace};
+use super::{Hook, Stage};
+use crate::rule::Violation;
+use crate::time::{Millis, NEVER, Window};
+
+/// How one run is to go.
+pub(crate) struct Plan {
+    pub(crate) ops: Vec<Op>,
+    pub(crate) strategy: Box<dyn Strategy>,
+    /// Wait out the long quiet before the stop request lands unasked.
+    pub(crate) patient: bool,
+    /// Log the moments, for the search to build on.
+    pub(crate) watched: bool,
+    /// Put words to the events, for a report.
+    pub(crate) narrated: bool,
+}
+
+impl Plan {
+    pub(crate) fn following(ops: Vec<Op>) -> Plan {
+        Plan { ops, strategy: Box::new(Pace::default()), patient: false, watched: false, narrated: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Phase {
+    #[default]
+    Running,
+    /// The program is to be killed at the next boundary.
+    Doomed,
+    /// The killed program's runtime is being dropped.
+    CutOff,
+    /// The test body has returned, and cancelled tasks are noticing it.
+    Settling,
+    /// Leftover tasks run on, to show what they touch.
+    Lingering,
+    Over,
+}
+
+pub(crate) struct Activity {
+    pub(crate) kind: Kind,
+    pub(crate) site: Option<Site>,
+    pub(crate) since: Millis,
+}
+
+pub(crate) struct Bound {
+    pub(crate) length: Millis,
+    pub(crate) deadline: Millis,
+    pub(crate) site: Site,
+}
+
+/// An event that some run must reach.
+#[derive(Clone)]
+pub(crate) struct Goal {
+    pub(crate) kind: Kind,
+    pub(crate) otherwise: Violation,
+}
+
+/// The plain facts of one run.
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub(crate) phase: Phase,
+    pub(crate) now: Millis,
+    pub(crate) beat: u64,
+    pub(crate) polls: u64,
+    /// The last event or move of the clock, as trace length and time, and the polls up to it.
+    pub(crate) anchored: (usize, Millis, u64),
+    pub(crate) news: Mark,
+    pub(crate) news_count: u64,
+    pub(crate) listening: bool,
+    pub(crate) stop: Option<Mark>,
+    pub(crate) stop_seen: bool,
+    pub(crate) events_at_stop: usize,
+    pub(crate) tasks_at_stop: u32,
+    /// The latest stop request, end of a bound or change of phase. Limits count from here.
+    pub(crate) milestone: Mark,
+    /// When the last bounded wait ended, or else the test body.
+    pub(crate) stopped_at: Option<Millis>,
+    pub(crate) epoch: u32,
+    pub(crate) tasks: u32,
+    pub(crate) lingers: bool,
+    pub(crate) allows_panics: bool,
+    pub(crate) uses_drop_in: bool,
+    /// The driver is parked, so a call from another thread must wake it.
+    pub(crate) asleep: bool,
+    /// The driver wants the boundary after each event.
+    pub(crate) attentive: bool,
+    /// The watchdog saw no progress, and wants polls counted until the tasks are idle.
+    pub(crate) nudged: bool,
+    /// The hooks of the exit are running.
+    pub(crate) judging: bool,
+    /// Steps below this id existed when the run last stalled.
+    pub(crate) stall_mark: u32,
+}
+
+pub(crate) struct State {
+    pub(crate) names: Names,
+    pub(crate) goals: Vec<Goal>,
+    /// Remarks on what a pass did not check.
+    pub(crate) caveats: Vec<String>,
+    pub(crate) real_time: bool,
+    /// How long a quiet run goes on: at first, and when it is patient.
+    pub(crate) patience: (Patience, Patience),
+
+    pub(crate) run: Progress,
+    pub(crate) trace: Trace,
+    pub(crate) agenda: Agenda,
+    pub(crate) script: Cursor,
+    pub(crate) plan: Cursor,
+    pub(crate) strategy: Box<dyn Strategy>,
+    pub(crate) asks: bool,
+    pub(crate) patient: bool,
+    pub(crate) watched: bool,
+    pub(crate) moments: Vec<Moment>,
+    pub(crate) choices: Vec<Choice>,
+    /// The turns that a watched run took at once, each with its beat.
+    pub(crate) turns: Vec<(Key, u64)>,
+    pub(crate) pins: Vec<Pin>,
+    pub(crate) activities: Vec<Option<Activity>>,
+    pub(crate) in_flight_at_stop: Vec<Kind>,
+    pub(crate) bounds: Vec<Option<Bound>>,
+    pub(crate) hooks: Vec<(Stage, Hook)>,
+    pub(crate) stop_waiters: Vec<Option<Waker>>,
+    pub(crate) violations: Vec<Violation>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) driver: Option<Waker>,
+}
+
+impl State {
+    pub(crate) fn new(real_time: bool) -> Box<State> {
+        Box::new(State {
+            names: Names::new(),
+            goals: Vec::new(),
+            caveats: Vec::new(),
+            real_time,
+            patience: if real_time {
+                (Patience::REAL_SHORT, Patience::REAL_LONG)
+            } else {
+                (Patience::SHORT, Patience::LONG)
+            },
+            run: Progress::default(),
+            trace: Trace::default(),
+            agenda: Agenda::default(),
+            script: Cursor::new(Owner::Script, Vec::new()),
+            plan: Cursor::new(Owner::Plan, Vec::new()),
+            strategy: Box::new(Pace::default()),
+            asks: false,
+            patient: false,
+            watched: false,
+            moments: Vec::new(),
+            choices: Vec::new(),
+            turns: Vec::new(),
+            pins: Vec::new(),
+            activities: Vec::new(),
+            in_flight_at_stop: Vec::new(),
+            bounds: Vec::new(),
+            hooks: Vec::new(),
+            stop_waiters: Vec::new(),
+            violations: Vec::new(),
+            notes: Vec::new(),
+            driver: None,
+        })
+    }
+
+    /// Forgets the last run and readies the next, under the user's `script`.
+    pub(crate) fn begin(&mut self, script: Vec<Op>, plan: Plan) {
+        self.run = Progress::default();
+        self.trace.clear();
+        self.agenda.clear();
+        self.moments.clear();
+        self.choices.clear();
+        self.turns.clear();
+        self.pins.clear();
+        self.activities.clear();
+        self.in_flight_at_stop.clear();
+        self.bounds.clear();
+        self.violations.clear();
+        self.notes.clear();
+
+        self.script = Cursor::new(Owner::Script, script);
+        self.plan = Cursor::new(Owner::Plan, plan.ops);
+        self.asks = plan.strategy.asks();
+        self.strategy = plan.strategy;
+        self.patient = plan.patient;
+        self.watched = plan.watched;
+
+        self.trace.push(Kind::START, 0, Subject::new(ActorId::TEST));
+        let stop = self.offer(Kind::STOP, Window::ANY_TIME, false);
+        let owner = if self.script.requests_stop() { Owner::Script } else { Owner::Strategy };
+        self.add_step(stop, Subject::new(ActorId::STOP), Action::Nothing, (Timing::Latest, owner));
+        self.script.begin(&mut self.agenda);
+        self.plan.begin(&mut self.agenda);
+    }
+
+    /// Whether what the program does still counts.
+    pub(crate) fn is_live(&self) -> bool {
+        !matches!(self.run.phase, Phase::CutOff | Phase::Over)
+    }
+
+    pub(crate) fn has_exited(&self) -> bool {
+        matches!(self.run.phase, Phase::Settling | Phase::Lingering | Phase::Over)
+    }
+
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { time: self.run.now, beat: self.run.beat }
+    }
+
+    pub(crate) fn scene(&self, idle: bool) -> Scene {
+        Scene { now: self.run.now, stopped: self.run.stop.is_some(), idle }
+    }
+
+    pub(crate) fn wake_driver(&self) {
+        if let Some(driver) = &self.driver {
+            driver.wake_by_ref();
+        }
+    }
+
+    pub(crate) fn heard_news(&mut self) {
+        self.run.news = self.mark();
+        self.run.news_count += 1;
+    }
+
+    pub(crate) fn record(&mut self, kind: Kind, subject: Subject) {
+        if self.trace.counts(kind).is_news(subject.item) {
+            self.heard_news();
+        }
+        self.trace.push(kind, self.run.now, subject);
+        if self.run.attentive || self.run.asleep {
+            self.wake_driver();
+        }
+    }
+
+    pub(crate) fn offer(&mut self, kind: Kind, window: Window, is_turn: bool) -> Offer {
+        let counts = self.trace.counts(kind);
+        counts.steps += 1;
+        Offer {
+            id: self.agenda.steps.len() as u32,
+            key: Key { kind, nth: counts.steps },
+            earliest: self.run.now.saturating_add(window.earliest),
+            latest: self.run.now.saturating_add(window.latest),
+            is_turn,
+        }
+    }
+
+    pub(crate) fn timing(&mut self, offer: &Offer) -> (Timing, Owner) {
+        if self.script.holds(offer.key) {
+            (Timing::Latest, Owner::Script)
+        } else if self.plan.holds(offer.key) {
+            (Timing::Latest, Owner::Plan)
+        } else {
+            let scene = self.scene(false);
+            (self.strategy.timing(offer, scene), Owner::Strategy)
+        }
+    }
+
+    pub(crate) fn add_step(&mut self, offer: Offer, subject: Subject, action: Action, timing: (Timing, Owner)) {
+        let (timing, owner) = timing;
+        let is_news = offer.latest != NEVER && self.trace.counts(offer.key.kind).is_news(subject.item);
+        let (status, life) = (Status::Pending, (self.run.beat, u64::MAX));
+        let step =
+            Step { offer, subject, action, status, timing, owner, is_news, deviated: false, pinned: false, life };
+        self.agenda.add(step, timing);
+        if self.run.attentive || self.run.asleep {
+            self.wake_driver();
+        }
+    }
+
+    pub(crate) fn choose(&mut self, kind: Kind, options: usize, is_fault: bool) -> usize {
+        let counts = self.trace.counts(kind);
+        counts.choices += 1;
+        let key = Key { kind, nth: counts.choices };
+        let scripted = self.script.chosen(key);
+        let taken = match scripted.or_else(|| self.plan.chosen(key)) {
+            Some(option) if option < options => option,
+            Some(_) => 0,
+            None => self.strategy.choose(key, options, is_fault),
+        };
+        self.choices.push(Choice { key, options, taken, scripted: scripted.is_some(), beat: self.run.beat });
+        taken
+    }
+
+    /// From here on a stop request can make a difference.
+    pub(crate) fn listen(&mut self) {
+        if self.run.listening || self.run.stop.is_some() {
+            return;
+        }
+        self.run.listening = true;
+        self.record(Kind::LISTEN, Subject::new(ActorId::TEST));
+        let stop = &self.agenda.steps[STOP_STEP as usize];
+        if self.asks && stop.owner == Owner::Strategy {
+            let (offer, scene) = (stop.offer, self.scene(false));
+            let timing = self.strategy.timing(&offer, scene);
+            self.agenda.retime(STOP_STEP, timing);
+        }
+    }
+
+    pub(crate) fn fail(&mut self, violation: Violation) {
+        let binds = match self.run.phase {
+            Phase::Running | Phase::Doomed => true,
+            Phase::Settling | Phase::Lingering => self.run.judging || violation.rule.binds_leftovers(),
+            Phase::CutOff | Phase::Over => false,
+        };
+        if binds {
+            self.violations.push(violation);
+            self.wake_driver();
+        }
+    }
+
+    /// The tape that makes a calm run go as this one did.
+    pub(crate) fn tape(&self) -> Tape {
+        let held = |step: &&Step| step.deviated && !step.pinned && !step.offer.is_optional();
+        Tape {
+            choices: self.choices.iter().filter(|made| made.taken > 0).map(|made| (made.key, made.taken)).collect(),
+            holds: self.agenda.steps.iter().filter(held).map(|step| step.offer.key).collect(),
+            pins: self.pins.clone(),
+        }
+    }
+}

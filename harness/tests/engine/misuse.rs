@@ -1,0 +1,77 @@
+use std::sync::{LazyLock, OnceLock};
+
+use tokio_util::sync::CancellationToken;
+use winddown_harness::*;
+
+use super::*;
+
+#[test]
+fn a_test_that_never_waits_for_the_stop_is_vacuous() {
+    breaks(Rule::VACUOUS, || tokio::time::sleep(secs(1)));
+}
+
+#[test]
+fn a_ledger_that_nothing_enters_is_vacuous() {
+    breaks(Rule::VACUOUS, || async {
+        Ledger::new("jobs");
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn a_static_token_is_named_as_surviving_state() {
+    static SPAWNED: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+    breaks(Rule::STATE_SURVIVES, || async {
+        let worker = tokio::spawn(SPAWNED.cancelled());
+        shutdown_requested().await;
+        SPAWNED.cancel();
+        worker.await.unwrap();
+    });
+    static DRIVEN: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
+    breaks(Rule::STATE_SURVIVES, || run_and_stop(DRIVEN.cancelled(), || DRIVEN.cancel(), secs(1)));
+}
+
+#[test]
+fn a_check_carried_over_from_another_run_is_named() {
+    static JOBS: OnceLock<Ledger> = OnceLock::new();
+    let failure = breaks(Rule::STATE_SURVIVES, || async {
+        let jobs = JOBS.get_or_init(|| Ledger::new("jobs"));
+        jobs.accept(1);
+        jobs.complete(1);
+        shutdown_requested().await;
+    });
+    assert!(failure.message.contains("from an earlier run is used at"), "{failure}");
+}
+
+#[test]
+#[should_panic(expected = "this needs a run")]
+fn a_check_outside_a_run_says_where_to_build_it() {
+    Ledger::new("jobs");
+}
+
+#[tokio::test]
+async fn a_search_inside_a_runtime_is_refused() {
+    assert!(breaks(Rule::MISUSE, shutdown_requested).message.contains("inside a tokio runtime"));
+}
+
+#[test]
+fn a_real_socket_under_the_paused_clock_names_the_real_clock() {
+    let failure = breaks(Rule::UNSUPPORTED, || async {
+        tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    });
+    assert!(failure.to_string().contains("real_time"));
+}
+
+#[test]
+fn block_in_place_is_a_limit_of_ours() {
+    let failure = breaks(Rule::UNSUPPORTED, || async { tokio::task::block_in_place(|| ()) });
+    assert!(failure.to_string().contains("winddown exec"));
+}
+
+#[test]
+fn impossible_settings_are_refused() {
+    for search in [Search::new().runs(0), Search::new().threads(0)] {
+        assert_eq!(search.run(shutdown_requested).unwrap_failed().rule, Rule::MISUSE);
+    }
+    assert!(["0/2", "3/2", "1", "a/b"].iter().all(|shard| shard.parse::<Shard>().is_err()));
+}

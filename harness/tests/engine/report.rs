@@ -1,0 +1,59 @@
+use pretty_assertions::assert_eq;
+use winddown_harness::*;
+
+use super::*;
+
+#[test]
+fn the_report_reads_as_a_story() {
+    let failure = breaks(Rule::MISMATCH, || async {
+        let uploads = Ledger::new("uploads");
+        tokio::spawn(async move {
+            uploads.accept("a\u{1b}[2J.png");
+            delay("write", ms(1)..=ms(9)).await;
+            uploads.complete("a\u{1b}[2J.png");
+        });
+        shutdown_requested().await;
+    });
+    let report = failure.to_string().replace(failure.token.as_ref().unwrap(), "TOKEN");
+    let expected = format!(
+        r#"counts do not match: uploads accepted 1 and completed 0; not completed: "a\u{{1b}}[2J.png"
+found in run {}, shrunk to 3 steps ({})
+
+      time  who    what
+       0ms  ------ shutdown requested ------
+       0ms  task 1 accepts "a\u{{1b}}[2J.png" in uploads  harness/tests/engine/report.rs:11
+       0ms  test   returns
+
+Diff < accepted / completed > :
+<"a\u{{1b}}[2J.png"
+
+Stop taking new items first, then wait until every accepted item is done.
+replay: WINDDOWN_REPLAY=TOKEN cargo test -p winddown-harness report::the_report_reads_as_a_story"#,
+        failure.runs, failure.level
+    );
+    assert_eq!(report, expected);
+}
+
+#[test]
+fn a_long_story_keeps_the_lines_about_the_item() {
+    let failure = breaks(Rule::MISMATCH, || async {
+        let jobs = Ledger::new("jobs");
+        for job in 0..5000 {
+            jobs.accept(job);
+            if job != 1234 {
+                jobs.complete(job);
+            }
+        }
+    });
+    let report = failure.to_string();
+    assert!(report.lines().count() < 30 && report.contains("accepts #1234") && report.contains("<#1234"), "{report}");
+}
+
+#[test]
+#[should_panic(expected = "stop overran its bound: still not finished after 2s")]
+fn check_panics_with_the_report() {
+    check(|| async {
+        shutdown_requested().await;
+        stops_within(secs(2), std::future::pending::<()>()).await;
+    });
+}

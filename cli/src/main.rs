@@ -1,0 +1,29 @@
+//! The `winddown` binary.
+
+mod reproduce;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Finds, explains and replays shutdown races.
+///
+/// Exit status: 0 as expected, 1 a check failed, 2 it could not run.
+#[derive(Parser)]
+#[command(name = "winddown", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Reproduce(reproduce::Args),
+}
+
+fn main() -> ExitCode {
+    status::exit_code(match Cli::parse().command {
+        Command::Reproduce(args) => reproduce::run(&args),
+    })
+}

@@ -1,0 +1,35 @@
+//! How a command ends.
+
+use std::error::Error;
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+/// The verdict of a command that could run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    AsExpected,
+    CheckFailed,
+}
+
+impl Status {
+    pub fn of(as_expected: bool) -> Status {
+        if as_expected { Status::AsExpected } else { Status::CheckFailed }
+    }
+}
+
+/// An error is a reason why the command could not run.
+pub type Ended = Result<Status, Box<dyn Error>>;
+
+pub fn exit_code(ended: Ended) -> ExitCode {
+    match ended {
+        Ok(Status::AsExpected) => ExitCode::SUCCESS,
+        Ok(Status::CheckFailed) => ExitCode::from(1),
+        Err(error) => {
+            // A reader that has seen enough, such as `head`, wants no message.
+            if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+                eprintln!("error: {error}");
+            }
+            ExitCode::from(2)
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Event listeners and drains.
+
+use super::Entry;
+
+pub(super) const ENTRIES: &[Entry] = &[];

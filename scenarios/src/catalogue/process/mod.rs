@@ -1,0 +1,5 @@
+//! Child processes.
+
+use super::Entry;
+
+pub(super) const ENTRIES: &[Entry] = &[];

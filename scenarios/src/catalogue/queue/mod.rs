@@ -1,0 +1,5 @@
+//! Queue workers.
+
+use super::Entry;
+
+pub(super) const ENTRIES: &[Entry] = &[];

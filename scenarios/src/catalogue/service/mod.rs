@@ -1,0 +1,5 @@
+//! Whole services.
+
+use super::Entry;
+
+pub(super) const ENTRIES: &[Entry] = &[];

@@ -1,0 +1,3 @@
+//! Scenario files for winddown, and its catalogue of shutdown bugs.
+
+pub mod catalogue;

@@ -71,6 +71,7 @@ struct Jobs {
     takes: Window,
     may_fail: bool,
     must_finish: bool,
+    may_be_cut_off: bool,
     /// Each item's number in the trace, and its tally.
     items: BTreeMap<Item, (u64, WorkTally)>,
     watchers: Vec<Watcher>,
@@ -92,7 +93,14 @@ impl Work {
     /// The same for a fake, which has an actor for it.
     pub fn of(actor: Actor) -> Work {
         let takes = Window::millis(1, 1000);
-        let jobs = Jobs { takes, may_fail: false, must_finish: false, items: BTreeMap::new(), watchers: Vec::new() };
+        let jobs = Jobs {
+            takes,
+            may_fail: false,
+            must_finish: false,
+            may_be_cut_off: false,
+            items: BTreeMap::new(),
+            watchers: Vec::new(),
+        };
         let work = Work { actor, state: Shared::new(jobs) };
         let (judged, killed) = (work.clone(), work.state.clone());
         work.actor.world().on(Stage::Settled, move || judged.judge());
@@ -120,6 +128,12 @@ impl Work {
     /// Fails a run that starts an item and never finishes it, whatever the reason.
     pub fn must_finish(self) -> Work {
         self.state.lock().must_finish = true;
+        self
+    }
+
+    /// Lets the exit cut running work off. For a fake that knows whether that loses anything, and judges it itself.
+    pub fn may_be_cut_off(self) -> Work {
+        self.state.lock().may_be_cut_off = true;
         self
     }
 
@@ -201,7 +215,9 @@ impl Work {
         };
         let unfinished = || report("was started, and never finished", |tally| tally.finished == 0);
         let running = report("was still running when the test body returned", |tally| tally.running() > 0);
-        if let Some(violation) = running.or_else(|| state.must_finish.then(unfinished)?) {
+        if let Some(violation) =
+            running.filter(|_| !state.may_be_cut_off).or_else(|| state.must_finish.then(unfinished)?)
+        {
             self.actor.world().fail(violation);
         }
     }

@@ -97,6 +97,17 @@ impl World {
         Actor::new(self.clone(), name)
     }
 
+    /// The run's one value of this type, made on first use. Fakes of a kind keep what they have in common in it.
+    pub fn shared<T: Clone + Send + 'static>(&self, make: impl FnOnce() -> T) -> T {
+        let known = self.with(|state| state.shared.iter().find_map(|value| value.downcast_ref::<T>().cloned()));
+        known.unwrap_or_else(|| {
+            let value = make();
+            let kept = Box::new(value.clone());
+            self.with(|state| state.shared.push(kept));
+            value
+        })
+    }
+
     /// The time since the run began.
     pub fn now(&self) -> Duration {
         Duration::from_millis(self.with(|state| state.run.now))
@@ -202,6 +213,7 @@ impl World {
     pub(crate) fn retire(&self) -> Box<State> {
         let mut state = lock(&self.0.state).take().expect("a world is retired once");
         state.hooks.clear();
+        state.shared.clear();
         state.stop_waiters.clear();
         state.driver = None;
         for step in &mut state.agenda.steps {

@@ -1,5 +1,6 @@
 //! Everything that a world holds. One search reuses it from run to run, for its names and its buffers.
 
+use std::any::Any;
 use std::task::Waker;
 
 use super::agenda::{Action, Agenda, Owner, Status, Step};
@@ -130,6 +131,7 @@ pub(crate) struct State {
     pub(crate) in_flight_at_stop: Vec<Kind>,
     pub(crate) bounds: Vec<Option<Bound>>,
     pub(crate) hooks: Vec<(Stage, Hook)>,
+    pub(crate) shared: Vec<Box<dyn Any + Send>>,
     pub(crate) stop_waiters: Vec<Option<Waker>>,
     pub(crate) violations: Vec<Violation>,
     pub(crate) notes: Vec<String>,
@@ -165,6 +167,7 @@ impl State {
             in_flight_at_stop: Vec::new(),
             bounds: Vec::new(),
             hooks: Vec::new(),
+            shared: Vec::new(),
             stop_waiters: Vec::new(),
             violations: Vec::new(),
             notes: Vec::new(),

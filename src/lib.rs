@@ -1,5 +1,8 @@
 //! Finds, explains and replays shutdown races in unmodified tokio code.
 
+#[doc(inline)]
+pub use winddown_broker as broker;
+pub use winddown_broker::Queue;
 pub use winddown_harness::*;
 pub use winddown_macros::test;
 

@@ -1,0 +1,147 @@
+//! Every call but a receive: a request step, at which it takes effect, and a reply step.
+
+use std::future::poll_fn;
+use std::task::{Poll, Waker};
+
+use winddown_harness::fake::{Actor, Shared, Site};
+
+use super::faults::SearchedLuck;
+use super::{Fake, REPLY, REQUEST, State, act, outlives_client};
+use crate::model::{Call, Change, Error, Operation, Predictable, QueueId};
+
+/// The names of an operation's first event, its request step and its reply step.
+fn names(operation: Operation) -> [&'static str; 3] {
+    match operation {
+        Operation::Receive => ["receive", "request", "reply"],
+        Operation::Send => ["send", "send.request", "send.reply"],
+        Operation::Delete => ["delete", "delete.request", "delete.reply"],
+        Operation::Release => ["release", "release.request", "release.reply"],
+        Operation::ChangeVisibility => ["extend", "extend.request", "extend.reply"],
+        Operation::Manage => ["manage", "manage.request", "manage.reply"],
+    }
+}
+
+fn describe<T>(call: &Call<T>, queue: &str) -> String {
+    let messages =
+        || call.receipts.iter().map(|receipt| format!("#{}", receipt.message.number)).collect::<Vec<_>>().join(", ");
+    match call.operation {
+        Operation::Delete => format!("starts to delete {queue} {}", messages()),
+        Operation::Release => format!("starts to release {queue} {}", messages()),
+        Operation::ChangeVisibility => format!("starts to change the visibility of {queue} {}", messages()),
+        Operation::Send => format!("starts a send to {queue}"),
+        Operation::Receive | Operation::Manage => format!("starts a call to {queue}"),
+    }
+}
+
+struct Mailbox<T> {
+    reply: Option<Result<T, Error>>,
+    waker: Option<Waker>,
+    abandoned: bool,
+}
+
+/// The client's end of a call.
+struct Caller<T> {
+    mailbox: Shared<Mailbox<T>>,
+    actor: Actor,
+    name: &'static str,
+    site: Option<Site>,
+    answered: bool,
+}
+
+impl<T> Drop for Caller<T> {
+    fn drop(&mut self) {
+        if !self.answered && self.actor.world().is_live() {
+            self.mailbox.lock().abandoned = true;
+            act(self.actor.event("drop"), self.site, || format!("drops its {} call", self.name));
+        }
+    }
+}
+
+pub(crate) async fn round_trip<T: Send + 'static>(fake: Fake, call: Call<T>, site: Option<Site>) -> Result<T, Error> {
+    let [name, request, reply] = names(call.operation);
+    let (actor, reply_time) = match call.queue {
+        Some(queue) => {
+            let mut state = fake.state.lock();
+            let lane = state.lane(queue);
+            (lane.actor.clone(), lane.reply_time)
+        }
+        None => (fake.world.actor("sqs"), REPLY),
+    };
+    let item = call.receipts.first().map(|receipt| receipt.message.number);
+    let event = actor.event(name);
+    act(if let Some(item) = item { event.item(item) } else { event }, site, || describe(&call, actor.name()));
+    let _in_flight = actor.in_flight(name, site);
+
+    let mailbox = Shared::new(Mailbox { reply: None, waker: None, abandoned: false });
+    let mut caller = Caller { mailbox: mailbox.clone(), actor: actor.clone(), name, site, answered: false };
+    let epoch = fake.world.epoch();
+    caller.actor.step(request, REQUEST).then(move |_| {
+        let gone = mailbox.lock().abandoned || fake.world.epoch() != epoch;
+        if gone && !outlives_client(&actor) {
+            return;
+        }
+        let result = fake.state.lock().apply(&fake, call);
+        if gone {
+            return;
+        }
+        let step = actor.step(reply, reply_time);
+        let step = if let (Some(item), Err(_)) = (item, &result) { step.item(item) } else { step };
+        step.then(move |step| {
+            if let Err(error) = &result {
+                step.say(|| format!("the {name} fails with {error}"));
+            }
+            let mut mailbox = mailbox.lock();
+            mailbox.reply = Some(result);
+            if let Some(waker) = mailbox.waker.take() {
+                waker.wake();
+            }
+        });
+    });
+    let result = poll_fn(|cx| {
+        let mut mailbox = caller.mailbox.lock();
+        mailbox.reply.take().map_or_else(
+            || {
+                mailbox.waker = Some(cx.waker().clone());
+                Poll::Pending
+            },
+            Poll::Ready,
+        )
+    })
+    .await;
+    caller.answered = true;
+    result
+}
+
+impl State {
+    fn apply<T>(&mut self, fake: &Fake, call: Call<T>) -> Result<T, Error> {
+        let result = match call.queue {
+            Some(queue) => self.apply_with_faults(fake, queue, call),
+            None => (call.run)(&mut self.broker, fake.world.now(), &mut Predictable),
+        };
+        self.absorb(fake);
+        result
+    }
+
+    fn apply_with_faults<T>(&mut self, fake: &Fake, queue: QueueId, call: Call<T>) -> Result<T, Error> {
+        let Call { operation, receipts, run, .. } = call;
+        let lane = &mut self.lanes[queue.0];
+        let own = |receipt: &&crate::Receipt| receipt.message.queue == queue;
+        if let Some(error) = lane.faults.refusal(&lane.actor, operation) {
+            receipts.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt));
+            return Err(error);
+        }
+        let mut luck = SearchedLuck { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
+        let result = run(&mut self.broker, fake.world.now(), &mut luck);
+        luck.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt));
+        match operation {
+            // A release that comes too late to be accepted still shows that the program gave the message up.
+            Operation::Release => receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt)),
+            Operation::Send => self.forwarded.extend(self.broker.changes().iter().filter_map(|change| match change {
+                Change::Arrived(_, body) => Some(body.clone()),
+                _ => None,
+            })),
+            _ => {}
+        }
+        lane.faults.lost_reply(&lane.actor, operation).map_or(result, Err)
+    }
+}

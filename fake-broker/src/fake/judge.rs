@@ -1,0 +1,174 @@
+//! The verdicts: on work as it finishes, on a kill, and on what the exit leaves behind.
+
+use winddown_harness::fake::WorkEvent;
+use winddown_harness::{Item, Rule, Violation};
+
+use super::lane::{Lane, Redelivery};
+use super::ledger::Entry;
+use super::polls::{Consumer, Progress};
+use super::{Fake, State, outlives_client};
+use crate::model::QueueId;
+use crate::rules;
+
+const NEITHER: &str = "was received, then neither deleted nor released";
+const BY_ABORTED_RECEIVE: &str = "was taken by an aborted receive, and has to wait out its visibility timeout";
+
+impl State {
+    pub(super) fn judge(&mut self, fake: &Fake) {
+        // Loss first: it is the worst news, and the first violation is the one reported.
+        self.judge_loss();
+        for index in 0..self.lanes.len() {
+            let lane = &self.lanes[index];
+            for (number, entry) in lane.ledger.entries() {
+                lane.judge_message(number, entry);
+            }
+            if !lane.ledger.sees_work && lane.ledger.entries().any(|(_, entry)| entry.deliveries > 0) {
+                let name = lane.actor.name();
+                fake.world
+                    .caveat(&format!("lost work was not checked on {name}: give its handler the queue's `work()`"));
+            }
+            self.judge_polls(fake, QueueId(index));
+        }
+    }
+
+    pub(super) fn kill(&mut self) {
+        self.judge_loss();
+        for lane in &mut self.lanes {
+            lane.ledger.kill();
+            // A successor has every right to receive.
+            lane.receives_forbidden = false;
+            let heard: Vec<_> = lane.polls.open.iter_mut().filter(|poll| poll.is_heard()).collect();
+            let ids: Vec<_> = heard
+                .into_iter()
+                .map(|poll| {
+                    poll.consumer = Consumer::Dead;
+                    poll.id
+                })
+                .collect();
+            ids.into_iter().for_each(|id| lane.forsake(id));
+        }
+    }
+
+    fn judge_loss(&self) {
+        for lane in self.lanes.iter().filter(|lane| lane.ledger.sees_work) {
+            for (number, entry) in lane.ledger.entries() {
+                if entry.acknowledged && entry.gone && entry.finished == 0 && !self.forwarded.contains(&entry.body) {
+                    let work = work_state(entry).unwrap_or("never started");
+                    lane.fail(rules::LOST, number, &format!("was deleted, but its work {work}"));
+                }
+            }
+        }
+    }
+
+    fn judge_polls(&mut self, fake: &Fake, queue: QueueId) {
+        let lane = self.lane(queue);
+        let at_fault = |consumer: &Consumer| match consumer {
+            Consumer::Listening(_) => true,
+            Consumer::Aborted => lane.redelivery == Redelivery::Prompt,
+            Consumer::Dead => false,
+        };
+        let polls = lane.polls.open.iter().filter(|poll| at_fault(&poll.consumer));
+        let polls: Vec<_> = polls
+            .map(|poll| (poll.id, poll.is_heard(), poll.claimed().first().map(|message| message.number())))
+            .collect();
+        for (id, heard, claimed) in polls {
+            if self.lane(queue).redelivery == Redelivery::Any {
+                claimed.inspect(|_| self.lane(queue).actor.count("redelivery"));
+                continue;
+            }
+            let Some(number) = claimed.or_else(|| self.live_on(fake, queue, id)) else { continue };
+            let (rule, what) = if heard {
+                (rules::STRANDED_BY_PENDING_RECEIVE, NEITHER)
+            } else {
+                (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE)
+            };
+            return self.lane(queue).fail(rule, number, what);
+        }
+    }
+
+    /// Plays out the rest of a poll that the exit left behind, and gives the message that it takes.
+    ///
+    /// That it lives on is a choice, so the search comes to a story with an earlier claim first, if there is one.
+    fn live_on(&mut self, fake: &Fake, queue: QueueId, id: u64) -> Option<u64> {
+        let now = fake.world.now();
+        let poll = self.lanes[queue.0].polls.get(id)?;
+        let until = match poll.progress {
+            Progress::Requested => now + self.broker.accept(now, queue, &poll.receive).ok()?,
+            Progress::Waiting { until, .. } => until,
+            Progress::Replying(_) | Progress::Replied(_) => return None,
+        };
+        let is_there = self.broker.has_ready(queue) || self.broker.next_timer(queue).is_some_and(|due| due < until);
+        let lane = self.lane(queue);
+        let coming = if is_there { None } else { Some(lane.arrivals.take_by(until)?) };
+        if !outlives_client(&lane.actor) {
+            return None;
+        }
+        if let Some(message) = coming {
+            self.enqueue(fake, queue, message);
+        }
+        let at = if self.broker.has_ready(queue) { now } else { until };
+        Some(self.take_for(fake, queue, id, at).ok()?.first()?.number())
+    }
+}
+
+impl Lane {
+    pub fn note_work(&mut self, item: &Item, event: WorkEvent) {
+        let Some((number, entry)) = self.ledger.worked(item, event) else {
+            let name = self.actor.name();
+            let message =
+                format!("{name} has delivered no message {item}: key its work by the message, its id or its body");
+            return self.actor.fail(Rule::MISUSE, message);
+        };
+        if event != WorkEvent::Finished || entry.finished < 2 {
+            return;
+        }
+        if entry.may_repeat || self.redelivery == Redelivery::Any {
+            self.actor.count("handled_again");
+        } else {
+            self.fail(rules::HANDLED_TWICE, number, "had its work finished a second time");
+        }
+    }
+
+    fn judge_message(&self, number: u64, entry: &Entry) {
+        let prompt = self.redelivery == Redelivery::Prompt;
+        let held = entry.held.is_some();
+        let failed = entry.running == 0 && entry.ending == Some(WorkEvent::Failed);
+        // Work whose acknowledgement a fault or a kill prevented is owed none until it has finished again.
+        let owed = entry.finished > 0 && (!entry.may_repeat || entry.ending == Some(WorkEvent::Finished));
+        let (rule, what) = if entry.ignored.is_some() {
+            (rules::STRANDED, format!("{NEITHER}, until its visibility timeout ran out"))
+        } else if prompt && entry.unseen.is_some() {
+            (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE.into())
+        } else if entry.acknowledged || entry.gone || !(held || owed) {
+            return;
+        } else if entry.excused {
+            return self.actor.count("redelivery");
+        } else if owed {
+            (rules::NOT_ACKNOWLEDGED, "was handled, and then not deleted".into())
+        } else if entry.deferred || (failed && !prompt) {
+            return self.actor.count("retry");
+        } else if failed {
+            (rules::SLOW_REDELIVERY, "was not released when its work failed".into())
+        } else {
+            (rules::STRANDED, work_state(entry).map_or(NEITHER.into(), |work| format!("{NEITHER}; its work {work}")))
+        };
+        match self.redelivery {
+            Redelivery::Any => self.actor.count("redelivery"),
+            _ => self.fail(rule, number, &what),
+        }
+    }
+
+    fn fail(&self, rule: Rule, number: u64, what: &str) {
+        let message = format!("{} #{number} {what}", self.actor.name());
+        self.actor.world().fail(Violation::new(rule, message).about(number));
+    }
+}
+
+fn work_state(entry: &Entry) -> Option<&'static str> {
+    match entry.ending {
+        _ if entry.running > 0 => Some("was still running"),
+        Some(WorkEvent::Cancelled) => Some("was cancelled"),
+        Some(WorkEvent::Failed) => Some("failed"),
+        _ => None,
+    }
+}

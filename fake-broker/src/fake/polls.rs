@@ -1,0 +1,260 @@
+//! The broker's side of a receive: the request, the wait, the claim and the reply.
+
+use std::task::Waker;
+use std::time::Duration;
+
+use winddown_harness::Window;
+use winddown_harness::fake::{Brief, Released, Scheduled};
+
+use super::{Fake, Fault, REQUEST, State, outlives_client};
+use crate::model::{Error, Message, Operation, QueueId, Receive};
+
+/// From a message's becoming available to a waiting poll's taking it.
+const CLAIM: Window = Window::millis(0, 5);
+
+pub(super) type Reply = Result<Vec<Message>, Error>;
+
+pub(super) enum Progress {
+    Requested,
+    Waiting { until: Duration, expiry: Scheduled },
+    Replying(Reply),
+    Replied(Reply),
+}
+
+pub(super) enum Consumer {
+    Listening(Option<Waker>),
+    Aborted,
+    /// Killed, or a task that began its receive after the exit.
+    Dead,
+}
+
+pub(super) struct Poll {
+    pub id: u64,
+    pub receive: Receive,
+    pub progress: Progress,
+    pub consumer: Consumer,
+}
+
+impl Poll {
+    pub fn claimed(&self) -> &[Message] {
+        match &self.progress {
+            Progress::Replying(Ok(messages)) | Progress::Replied(Ok(messages)) => messages,
+            _ => &[],
+        }
+    }
+
+    pub fn is_heard(&self) -> bool {
+        matches!(self.consumer, Consumer::Listening(_))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Polls {
+    /// In the order of their ids.
+    pub open: Vec<Poll>,
+    begun: u64,
+    claim_is_scheduled: bool,
+    /// The step that ends a delay or a visibility timeout for the polls that wait.
+    alarm: Option<(Duration, Scheduled)>,
+}
+
+impl Polls {
+    pub fn get(&mut self, id: u64) -> Option<&mut Poll> {
+        let index = self.open.binary_search_by_key(&id, |poll| poll.id).ok()?;
+        Some(&mut self.open[index])
+    }
+
+    pub fn remove(&mut self, id: u64) -> Option<Poll> {
+        let poll = self.open.remove(self.open.binary_search_by_key(&id, |poll| poll.id).ok()?);
+        if let Progress::Waiting { expiry, .. } = &poll.progress {
+            expiry.cancel();
+        }
+        Some(poll)
+    }
+
+    fn waiting(&self) -> impl Iterator<Item = (u64, Duration)> {
+        self.open.iter().filter_map(|poll| match poll.progress {
+            Progress::Waiting { until, .. } => Some((poll.id, until)),
+            _ => None,
+        })
+    }
+}
+
+impl State {
+    pub(super) fn begin_poll(&mut self, fake: &Fake, queue: QueueId, receive: Receive, consumer: Consumer) -> u64 {
+        let lane = self.lane(queue);
+        lane.polls.begun += 1;
+        let (id, fake) = (lane.polls.begun, fake.clone());
+        lane.polls.open.push(Poll { id, receive, progress: Progress::Requested, consumer });
+        lane.actor.step("request", REQUEST).then(move |_| fake.state.lock().accept_poll(&fake, queue, id));
+        id
+    }
+
+    fn accept_poll(&mut self, fake: &Fake, queue: QueueId, id: u64) {
+        let (now, lane) = (fake.world.now(), &mut self.lanes[queue.0]);
+        let Some(poll) = lane.polls.get(id) else { return };
+        let is_retry = poll.receive.attempt_id.is_some();
+        let accepted = match lane.faults.refusal(&lane.actor, Operation::Receive) {
+            Some(error) => Err(error),
+            None => self.broker.accept(now, queue, &poll.receive),
+        };
+        match accepted {
+            Err(error) => self.reply(fake, queue, id, Err(error)),
+            Ok(Duration::ZERO) => {
+                let misses = self.broker.has_ready(queue)
+                    && lane.faults.strikes(&lane.actor, Operation::Receive, Fault::ShortReceive);
+                if misses || !self.claim(fake, queue, id) {
+                    self.reply(fake, queue, id, Ok(Vec::new()));
+                }
+            }
+            Ok(wait) => {
+                let expiring = fake.clone();
+                let expire = move |_: Released<'_>| expiring.state.lock().reply(&expiring, queue, id, Ok(Vec::new()));
+                poll.progress =
+                    Progress::Waiting { until: now + wait, expiry: lane.actor.step("wait_ends", wait).then(expire) };
+                // What an earlier attempt took is hidden, so no claim step would come for it.
+                if is_retry {
+                    self.claim(fake, queue, id);
+                }
+            }
+        }
+        self.absorb(fake);
+        self.serve_polls(fake, queue);
+    }
+
+    /// Makes sure that a step is on its way for whatever the waiting polls can get.
+    pub(super) fn serve_polls(&mut self, fake: &Fake, queue: QueueId) {
+        let lane = &mut self.lanes[queue.0];
+        if lane.polls.claim_is_scheduled {
+            return;
+        }
+        let Some(last_end) = lane.polls.waiting().map(|(_, until)| until).max() else { return };
+        let fake = fake.clone();
+        if self.broker.has_ready(queue) {
+            lane.polls.claim_is_scheduled = true;
+            lane.actor.step("claim", CLAIM).then(move |_| fake.state.lock().offer(&fake, queue));
+            return;
+        }
+        let due = self.broker.next_timer(queue).filter(|due| *due < last_end);
+        if due == lane.polls.alarm.as_ref().map(|(at, _)| *at) {
+            return;
+        }
+        if let Some((_, alarm)) = lane.polls.alarm.take() {
+            alarm.cancel();
+        }
+        lane.polls.alarm = due.map(|due| {
+            let step = lane.actor.step("timer", due.saturating_sub(fake.world.now()));
+            (due, step.then(move |_| fake.state.lock().ring(&fake, queue)))
+        });
+    }
+
+    fn ring(&mut self, fake: &Fake, queue: QueueId) {
+        self.lane(queue).polls.alarm = None;
+        self.broker.advance(fake.world.now(), queue);
+        self.absorb(fake);
+        self.serve_polls(fake, queue);
+    }
+
+    /// Lets one of the waiting polls take what is there.
+    fn offer(&mut self, fake: &Fake, queue: QueueId) {
+        let lane = self.lane(queue);
+        let waiting: Vec<_> = lane.polls.waiting().collect();
+        if !waiting.is_empty() {
+            let (id, _) = waiting[lane.actor.choose("consumer", waiting.len())];
+            self.claim(fake, queue, id);
+        }
+        self.absorb(fake);
+        self.lane(queue).polls.claim_is_scheduled = false;
+        self.serve_polls(fake, queue);
+    }
+
+    /// Says whether that was the end of the poll's wait.
+    fn claim(&mut self, fake: &Fake, queue: QueueId, id: u64) -> bool {
+        let lane = &mut self.lanes[queue.0];
+        let Some(poll) = lane.polls.get(id) else { return true };
+        if !poll.is_heard() && (!self.broker.has_ready(queue) || !outlives_client(&lane.actor)) {
+            lane.polls.remove(id);
+            return true;
+        }
+        if poll.receive.max_messages > 1
+            && self.broker.counts(fake.world.now(), queue).visible > 1
+            && lane.faults.strikes(&lane.actor, Operation::Receive, Fault::ShortReceive)
+        {
+            poll.receive.max_messages = 1;
+        }
+        let reply = self.take_for(fake, queue, id, fake.world.now());
+        if reply.as_ref().is_ok_and(Vec::is_empty) {
+            return false;
+        }
+        self.reply(fake, queue, id, reply);
+        true
+    }
+
+    pub(super) fn take_for(&mut self, fake: &Fake, queue: QueueId, id: u64, at: Duration) -> Reply {
+        let poll = self.lanes[queue.0].polls.get(id).expect("the caller found the poll");
+        let reply = self.broker.claim(at, queue, &poll.receive);
+        let timeout = poll.receive.visibility_timeout.unwrap_or(self.broker.settings(queue).visibility_timeout);
+        let heard = poll.is_heard();
+        let was_serving = std::mem::replace(&mut self.lane(queue).polls.claim_is_scheduled, true);
+        self.absorb(fake);
+        let lane = self.lane(queue);
+        lane.polls.claim_is_scheduled = was_serving;
+        for number in reply.iter().flatten().map(Message::number) {
+            lane.actor.event("hidden").item(number).say(|| {
+                let fate = match (heard, fake.world.has_exited()) {
+                    (true, false) => "; the reply is on its way",
+                    (true, true) => " for the receive that was left pending",
+                    (false, _) => " for a receive that its client has dropped",
+                };
+                format!("hides #{number} for {}{fate}", Brief(timeout))
+            });
+        }
+        reply
+    }
+
+    fn reply(&mut self, fake: &Fake, queue: QueueId, id: u64, reply: Reply) {
+        let lane = self.lane(queue);
+        let Some(poll) = lane.polls.get(id) else { return };
+        let heard = poll.is_heard();
+        let lost = if heard && reply.is_ok() { lane.faults.lost_reply(&lane.actor, Operation::Receive) } else { None };
+        let reply = lost.map_or(reply, Err);
+        if let Progress::Waiting { expiry, .. } = std::mem::replace(&mut poll.progress, Progress::Replying(reply)) {
+            expiry.cancel();
+        }
+        if !heard {
+            return lane.forsake(id);
+        }
+        let step = match poll.claimed() {
+            [first, ..] => lane.actor.step("reply", lane.reply_time).item(first.number()),
+            [] => lane.actor.step("empty_reply", lane.reply_time),
+        };
+        let fake = fake.clone();
+        step.then(move |_| fake.state.lock().lane(queue).hand_over(id));
+    }
+}
+
+impl super::Lane {
+    fn hand_over(&mut self, id: u64) {
+        let Some(poll) = self.polls.get(id) else { return };
+        if let Progress::Replying(reply) = std::mem::replace(&mut poll.progress, Progress::Requested) {
+            poll.progress = Progress::Replied(reply);
+        }
+        if let Consumer::Listening(waker) = &mut poll.consumer
+            && let Some(waker) = waker.take()
+        {
+            waker.wake();
+        }
+    }
+
+    /// Nobody will read this poll's reply. If it has none yet, the broker's side may still go on.
+    pub(super) fn forsake(&mut self, id: u64) {
+        let Some(poll) = self.polls.get(id) else { return };
+        if matches!(poll.progress, Progress::Requested | Progress::Waiting { .. }) {
+            return;
+        }
+        if let Consumer::Aborted = poll.consumer {
+            poll.claimed().iter().for_each(|message| self.ledger.taken_by_aborted_receive(message.receipt));
+        }
+        self.polls.remove(id);
+    }
+}

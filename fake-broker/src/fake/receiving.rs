@@ -1,0 +1,87 @@
+//! The client's side of a receive.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use winddown_harness::fake::{InFlight, Site};
+
+use super::polls::{Consumer, Progress, Reply};
+use super::{Fake, act};
+use crate::model::{QueueId, Receive};
+use crate::rules;
+
+/// A receive that has begun. Dropping it is an abort.
+pub(crate) struct Receiving {
+    fake: Fake,
+    queue: QueueId,
+    site: Option<Site>,
+    /// `None` once the reply has been read.
+    id: Option<u64>,
+    _in_flight: InFlight,
+}
+
+impl Receiving {
+    pub fn begin(fake: Fake, queue: QueueId, receive: Receive, site: Option<Site>) -> Self {
+        let mut state = fake.state.lock();
+        let lane = state.lane(queue);
+        let name = lane.actor.name();
+        act(lane.actor.event("receive"), site, || format!("starts a receive on {name}"));
+        if lane.receives_forbidden {
+            lane.actor.fail(rules::LATE_RECEIVE, format!("a receive on {name} began after intake should have stopped"));
+        }
+        let in_flight = lane.actor.in_flight("receive", site);
+        let consumer = if fake.world.has_exited() { Consumer::Dead } else { Consumer::Listening(None) };
+        let id = state.begin_poll(&fake, queue, receive, consumer);
+        drop(state);
+        Self { fake, queue, site, id: Some(id), _in_flight: in_flight }
+    }
+}
+
+impl Future for Receiving {
+    type Output = Reply;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Reply> {
+        let Self { fake, queue, site, id, .. } = self.get_mut();
+        let mut state = fake.state.lock();
+        let lane = state.lane(*queue);
+        let Some(poll) = id.and_then(|id| lane.polls.get(id)).filter(|poll| poll.is_heard()) else {
+            return Poll::Pending;
+        };
+        // A process that has exited reads no reply, however close it came.
+        if !matches!(poll.progress, Progress::Replied(_)) || fake.world.has_exited() {
+            poll.consumer = Consumer::Listening(Some(cx.waker().clone()));
+            return Poll::Pending;
+        }
+        let Some(Progress::Replied(reply)) = id.take().and_then(|id| lane.polls.remove(id)).map(|poll| poll.progress)
+        else {
+            unreachable!("the poll has its reply");
+        };
+        let name = lane.actor.name();
+        match reply.as_deref() {
+            Ok([]) => act(lane.actor.event("empty"), *site, || format!("gets nothing from {name}")),
+            Ok(messages) => {
+                let stopping = fake.world.is_stop_requested();
+                for message in messages {
+                    let number = message.number();
+                    act(lane.actor.event("deliver").item(number), *site, || format!("gets {name} #{number}"));
+                    lane.ledger.delivered(message.receipt, stopping);
+                }
+            }
+            Err(error) => act(lane.actor.event("error"), *site, || format!("gets an error from {name}: {error}")),
+        }
+        Poll::Ready(reply)
+    }
+}
+
+impl Drop for Receiving {
+    fn drop(&mut self) {
+        let Some(id) = self.id.filter(|_| self.fake.world.is_live()) else { return };
+        let mut state = self.fake.state.lock();
+        let lane = state.lane(self.queue);
+        let Some(poll) = lane.polls.get(id).filter(|poll| poll.is_heard()) else { return };
+        poll.consumer = Consumer::Aborted;
+        act(lane.actor.event("abort"), self.site, || format!("drops its receive on {}", lane.actor.name()));
+        lane.actor.count("aborted_receive");
+        lane.forsake(id);
+    }
+}

@@ -1,0 +1,24 @@
+//! A message queue with SQS's semantics, for tests that run under winddown.
+//!
+//! The test builds a [`Queue`] and sends to it; the program under test gets a [`Client`]. The queue
+//! holds the program to the [`rules`] by itself.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `sqs` | The SQS JSON protocol, without a transport: `Client::handle` |
+//! | `aws-sdk` | A real `aws_sdk_sqs::Client` on the fake: `Queue::sqs_client` |
+
+#[cfg(feature = "aws-sdk")]
+mod aws_sdk;
+mod client;
+mod fake;
+pub mod model;
+mod queue;
+pub mod rules;
+#[cfg(feature = "sqs")]
+pub mod sqs;
+
+pub use client::{Client, Reply};
+pub use fake::Fault;
+pub use model::{Counts, Error, ErrorKind, Message, MessageId, NewMessage, Operation, Receipt, Receive};
+pub use queue::Queue;

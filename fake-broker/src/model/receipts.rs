@@ -1,0 +1,92 @@
+//! What a receipt is still good for.
+
+use std::time::Duration;
+
+use super::limits::{MAX_VISIBILITY, check_visibility};
+use super::queue::QueueState;
+use super::store::Visibility;
+use super::{Change, Error, ErrorKind, Luck, Receipt};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    Current,
+    TimedOut,
+    Replaced,
+    MessageGone,
+}
+
+fn lapsed(receipt: Receipt, why: &str) -> Error {
+    ErrorKind::InvalidParameterValue.because(format!("the receipt handle {receipt} is invalid: {why}"))
+}
+
+impl QueueState {
+    fn standing(&self, receipt: Receipt) -> Result<Standing, Error> {
+        let Receipt { message, receive } = receipt;
+        let stored = self.store.get(message.number);
+        let issued = message.queue == self.id
+            && (1..=self.arrivals).contains(&message.number)
+            && (1..=stored.map_or(u32::MAX, |stored| stored.receives)).contains(&receive);
+        if !issued {
+            let why = format!("{} never issued the receipt handle {receipt}", self.name);
+            return Err(ErrorKind::ReceiptHandleIsInvalid.because(why));
+        }
+        let standing = match stored {
+            None => return Ok(Standing::MessageGone),
+            Some(stored) if stored.receives != receive => Standing::Replaced,
+            Some(stored) if stored.visibility == Visibility::Visible => Standing::TimedOut,
+            Some(_) => return Ok(Standing::Current),
+        };
+        if self.settings.fifo { Err(lapsed(receipt, "it has expired")) } else { Ok(standing) }
+    }
+
+    pub fn delete(&mut self, receipt: Receipt, luck: &mut dyn Luck, changes: &mut Vec<Change>) -> Result<(), Error> {
+        let number = receipt.message.number;
+        let survives = match self.standing(receipt)? {
+            Standing::MessageGone => false,
+            Standing::Replaced if !luck.honours_replaced_receipt() => true,
+            _ => {
+                let stored = self.store.get_mut(number).expect("the message is not gone");
+                let survives = !self.settings.fifo && !stored.duplicate && luck.survives_delete(receipt.message);
+                if survives {
+                    stored.duplicate = true;
+                    self.store.set_visibility(number, Visibility::Visible);
+                } else {
+                    self.store.remove(number);
+                }
+                survives
+            }
+        };
+        changes.push(Change::Acknowledged { receipt, survives });
+        Ok(())
+    }
+
+    pub fn change_visibility(
+        &mut self,
+        now: Duration,
+        receipt: Receipt,
+        timeout: Duration,
+        luck: &mut dyn Luck,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Error> {
+        check_visibility(timeout)?;
+        match self.standing(receipt)? {
+            Standing::MessageGone => return Err(lapsed(receipt, "the message does not exist")),
+            Standing::Replaced if !luck.honours_replaced_receipt() => {
+                return Err(lapsed(receipt, "the message has been received again"));
+            }
+            _ => {}
+        }
+        let (number, until) = (receipt.message.number, now + timeout);
+        let stored = self.store.get_mut(number).expect("the message is not gone");
+        if until > stored.last_received_at + MAX_VISIBILITY {
+            let why = format!("a VisibilityTimeout of {timeout:?} would hide the message for over 12 hours in all");
+            return Err(ErrorKind::InvalidParameterValue.because(why));
+        }
+        stored.revision += 1;
+        let visibility = if timeout.is_zero() { Visibility::Visible } else { Visibility::HiddenUntil(until) };
+        let sooner =
+            matches!(self.store.set_visibility(number, visibility), Visibility::HiddenUntil(was) if until < was);
+        changes.push(Change::Retimed { receipt, timeout, sooner });
+        Ok(())
+    }
+}

@@ -1,0 +1,178 @@
+//! One queue's messages, indexed so that no operation scans them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{MessageId, NewMessage};
+
+/// How many messages a queue holds, by state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    /// Waiting for a receive.
+    pub visible: usize,
+    /// Received, and neither deleted nor visible again.
+    pub hidden: usize,
+    /// Sent with a delay that has not passed.
+    pub delayed: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Visibility {
+    Visible,
+    DelayedUntil(Duration),
+    HiddenUntil(Duration),
+}
+
+#[derive(Debug)]
+pub(super) struct Stored {
+    pub id: MessageId,
+    pub content: Arc<NewMessage>,
+    pub sent_at: Duration,
+    pub dead_letter_source: Option<Arc<str>>,
+    pub receives: u32,
+    pub first_received_at: Option<Duration>,
+    pub last_received_at: Duration,
+    /// Rises whenever the visibility changes, so a retried receive can tell that it has.
+    pub revision: u32,
+    /// Whether the message has been deleted once already, and lives on as a duplicate.
+    pub duplicate: bool,
+    pub visibility: Visibility,
+}
+
+#[derive(Debug, Default)]
+struct Group {
+    members: BTreeSet<u64>,
+    hidden: usize,
+    /// The member that stands for the group in `Store::ready`.
+    offered: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Store {
+    fifo: bool,
+    messages: BTreeMap<u64, Stored>,
+    /// What a receive may start with: every visible message, or the head of each free FIFO group.
+    ready: BTreeSet<u64>,
+    timers: BTreeSet<(Duration, u64)>,
+    groups: BTreeMap<Arc<str>, Group>,
+    counts: Counts,
+}
+
+impl Store {
+    pub fn new(fifo: bool) -> Self {
+        Self { fifo, ..Self::default() }
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    pub fn get(&self, number: u64) -> Option<&Stored> {
+        self.messages.get(&number)
+    }
+
+    pub fn get_mut(&mut self, number: u64) -> Option<&mut Stored> {
+        self.messages.get_mut(&number)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Stored> {
+        self.messages.values()
+    }
+
+    pub fn oldest(&self) -> Option<(u64, &Stored)> {
+        self.messages.first_key_value().map(|(number, stored)| (*number, stored))
+    }
+
+    pub fn first_ready(&self) -> Option<u64> {
+        self.ready.first().copied()
+    }
+
+    /// The visible message that follows `number` in its FIFO group.
+    pub fn next_in_group(&self, number: u64) -> Option<u64> {
+        if !self.fifo {
+            return None;
+        }
+        let group = &self.groups[self.messages[&number].content.group.as_ref()?];
+        let next = *group.members.range(number + 1..).next()?;
+        (self.messages[&next].visibility == Visibility::Visible).then_some(next)
+    }
+
+    pub fn next_timer(&self) -> Option<(Duration, u64)> {
+        self.timers.first().copied()
+    }
+
+    pub fn insert(&mut self, number: u64, stored: Stored) {
+        let (visibility, group) = (stored.visibility, self.group_of(&stored));
+        self.messages.insert(number, stored);
+        self.reindex(number, group, None, Some(visibility));
+    }
+
+    pub fn remove(&mut self, number: u64) -> Option<Stored> {
+        let stored = self.messages.remove(&number)?;
+        self.reindex(number, self.group_of(&stored), Some(stored.visibility), None);
+        Some(stored)
+    }
+
+    /// Returns the visibility that it replaces.
+    pub fn set_visibility(&mut self, number: u64, visibility: Visibility) -> Visibility {
+        let stored = self.messages.get_mut(&number).expect("the caller found the message");
+        let before = std::mem::replace(&mut stored.visibility, visibility);
+        let group = if self.fifo { stored.content.group.clone() } else { None };
+        self.reindex(number, group, Some(before), Some(visibility));
+        before
+    }
+
+    fn group_of(&self, stored: &Stored) -> Option<Arc<str>> {
+        if self.fifo { stored.content.group.clone() } else { None }
+    }
+
+    fn reindex(&mut self, number: u64, group: Option<Arc<str>>, before: Option<Visibility>, after: Option<Visibility>) {
+        if let Some(before) = before {
+            *self.count_of(before) -= 1;
+            match before {
+                Visibility::Visible => self.ready.remove(&number),
+                Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.remove(&(at, number)),
+            };
+        }
+        if let Some(after) = after {
+            *self.count_of(after) += 1;
+            match after {
+                Visibility::Visible => group.is_none() && self.ready.insert(number),
+                Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.insert((at, number)),
+            };
+        }
+        if let Some(name) = group {
+            self.reindex_group(number, name, before, after);
+        }
+    }
+
+    fn reindex_group(&mut self, number: u64, name: Arc<str>, before: Option<Visibility>, after: Option<Visibility>) {
+        let hidden = |state| usize::from(matches!(state, Some(Visibility::HiddenUntil(_))));
+        let group = self.groups.entry(name.clone()).or_default();
+        group.hidden = group.hidden + hidden(after) - hidden(before);
+        match after {
+            Some(_) => group.members.insert(number),
+            None => group.members.remove(&number),
+        };
+        if let Some(offered) = group.offered.take() {
+            self.ready.remove(&offered);
+        }
+        match group.members.first() {
+            None => drop(self.groups.remove(&name)),
+            Some(&head) if group.hidden == 0 && self.messages[&head].visibility == Visibility::Visible => {
+                group.offered = Some(head);
+                self.ready.insert(head);
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn count_of(&mut self, visibility: Visibility) -> &mut usize {
+        match visibility {
+            Visibility::Visible => &mut self.counts.visible,
+            Visibility::DelayedUntil(_) => &mut self.counts.delayed,
+            Visibility::HiddenUntil(_) => &mut self.counts.hidden,
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The SQS JSON protocol, without a transport: a target and a body in, a [`Response`] out.
+
+mod attributes;
+mod batches;
+mod messages;
+mod queues;
+mod receive;
+mod request;
+mod response;
+mod serve;
+
+use std::time::Duration;
+
+pub(crate) use request::Request;
+pub use response::Response;
+
+use crate::model::{Broker, Predictable};
+
+/// Where queue URLs point unless a server gives its own address. The name can never resolve.
+pub const ENDPOINT: &str = "http://sqs.winddown.invalid";
+/// The region in every ARN.
+pub const REGION: &str = "us-east-1";
+const ACCOUNT: &str = "123456789012";
+/// The Unix time at which the broker's clock reads zero: the start of 2030.
+pub(crate) const EPOCH: Duration = Duration::from_secs(1_893_456_000);
+
+/// The URL of a queue. Requests are routed by its last segment alone.
+pub fn queue_url(endpoint: &str, name: &str) -> String {
+    format!("{}/{ACCOUNT}/{name}", endpoint.trim_end_matches('/'))
+}
+
+fn queue_arn(name: &str) -> String {
+    format!("arn:aws:sqs:{REGION}:{ACCOUNT}:{name}")
+}
+
+/// Answers one request from a bare model, at once: a long poll does not wait, and nothing is checked.
+///
+/// `target` is the `X-Amz-Target` header.
+pub fn answer(broker: &mut Broker, now: Duration, target: &str, body: &[u8]) -> Response {
+    Response::from(match Request::decode(broker, ENDPOINT, target, body) {
+        Request::Call(call) => (call.run)(broker, now, &mut Predictable),
+        Request::Receive(queue, receive, view) => broker
+            .accept(now, queue, &receive)
+            .and_then(|_| broker.claim(now, queue, &receive))
+            .map(|messages| view.encode(&messages)),
+    })
+}

@@ -1,0 +1,73 @@
+use tokio_util::sync::CancellationToken;
+use winddown_broker::{ErrorKind, Fault, Operation, Queue, Receive};
+use winddown_harness::{Search, run_and_stop};
+
+use super::{loaded, passes, secs, take};
+
+#[test]
+fn a_refused_call_has_no_effect_and_one_whose_reply_is_lost_has() {
+    passes(|| async {
+        let jobs = Queue::new("jobs");
+        for (fault, kind, queued) in [
+            (Fault::Throttled, ErrorKind::RequestThrottled, 0),
+            (Fault::ServerError, ErrorKind::InternalError, 0),
+            (Fault::LostReply, ErrorKind::ConnectionLost, 1),
+        ] {
+            jobs.fail_next(Operation::Send, fault);
+            assert_eq!(jobs.client().send("a").await.unwrap_err().kind(), kind);
+            assert_eq!(jobs.counts().visible, queued);
+        }
+    });
+}
+
+#[test]
+fn a_batch_can_fail_in_part() {
+    passes(|| async {
+        let jobs = Queue::new("jobs");
+        jobs.fail_next(Operation::Send, Fault::FailedEntry);
+        let results = jobs.client().send_batch(["a", "b"]).await.unwrap();
+        assert!(results[0].is_err() && results[1].is_ok());
+        assert_eq!(jobs.bodies(), ["b"]);
+    });
+}
+
+#[test]
+fn a_short_poll_can_miss_a_message_and_a_deleted_one_can_return() {
+    passes(|| async {
+        let jobs = loaded();
+        jobs.fail_next(Operation::Receive, Fault::ShortReceive);
+        assert_eq!(jobs.client().receive_with(Receive::up_to(1)).await, Ok(vec![]));
+        jobs.fail_next(Operation::Delete, Fault::Duplicate);
+        for _ in 0..2 {
+            let message = take(&jobs).await;
+            jobs.work().run(&message).await.unwrap();
+            jobs.client().delete(message).await.unwrap();
+        }
+        assert!(jobs.bodies().is_empty());
+    });
+}
+
+#[test]
+fn a_correct_worker_passes_under_every_fault_though_it_retries_nothing() {
+    let outcome = Search::new().runs(2000).run(|| async {
+        let (jobs, stop) = (Queue::new("jobs"), CancellationToken::new());
+        jobs.allow_faults(Fault::ALL);
+        ["a", "b", "c"].into_iter().for_each(|body| jobs.send(body));
+        let (client, work) = (jobs.client(), jobs.work().may_fail());
+        let worker = async {
+            while !stop.is_cancelled() {
+                let (mut done, mut left) = (Vec::new(), Vec::new());
+                for message in client.receive_with(Receive::up_to(10).wait(secs(20))).await.unwrap_or_default() {
+                    let finished = matches!(stop.run_until_cancelled(work.run(&message)).await, Some(Ok(())));
+                    if finished { done.push(message) } else { left.push(message) }
+                }
+                let _ = tokio::join!(client.delete_batch(done), client.change_visibility_batch(left, secs(0)));
+            }
+        };
+        run_and_stop(worker, || stop.cancel(), secs(30)).await;
+    });
+    let summary = outcome.unwrap_passed();
+    for fault in ["throttled", "server_error", "lost_reply", "failed_entry", "duplicate", "short_receive"] {
+        assert!(summary.times_decided(&format!("jobs.{fault}")) > 0, "no run met {fault}");
+    }
+}

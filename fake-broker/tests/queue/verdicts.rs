@@ -1,0 +1,195 @@
+//! What becomes of a message that the program has been given.
+
+use tokio::time::{sleep, timeout};
+use winddown_broker::{Queue, rules};
+use winddown_harness::{Rule, kill, shutdown_requested};
+
+use super::{fails, headline, loaded, passes, search, secs, take};
+
+#[test]
+fn an_ignored_message_is_stranded() {
+    let failure = fails(|| async { drop(take(&loaded()).await) });
+    assert_eq!(headline(&failure), "stranded message: jobs #1 was received, then neither deleted nor released");
+}
+
+#[test]
+fn a_deleted_or_released_message_passes_with_a_note_on_lost_work() {
+    let summary = passes(|| async {
+        let jobs = loaded();
+        jobs.client().release(take(&jobs).await).await.unwrap();
+        jobs.client().delete(take(&jobs).await).await.unwrap();
+    });
+    assert!(summary.notes.iter().any(|note| note.contains("lost work was not checked on jobs")));
+}
+
+#[test]
+fn a_message_ignored_during_the_stop_is_stranded_though_another_consumer_gets_it_later() {
+    let failure = fails(|| async {
+        let jobs = loaded();
+        shutdown_requested().await;
+        take(&jobs).await;
+        jobs.client().delete(take(&jobs).await).await.unwrap();
+    });
+    assert!(failure.message.ends_with("until its visibility timeout ran out"), "{failure}");
+}
+
+#[test]
+fn shortening_the_timeout_is_a_deliberate_retry() {
+    let summary = passes(|| async {
+        let jobs = loaded();
+        jobs.client().change_visibility(take(&jobs).await, secs(5)).await.unwrap();
+    });
+    assert!(summary.times_decided("jobs.retry") > 0);
+}
+
+#[test]
+fn extending_the_timeout_settles_nothing() {
+    let failure = fails(|| async {
+        let jobs = loaded();
+        jobs.client().change_visibility(take(&jobs).await, secs(60)).await.unwrap();
+    });
+    assert_eq!(failure.rule, rules::STRANDED);
+}
+
+async fn leave_failed_work(jobs: Queue) {
+    let message = take(&jobs).await;
+    let _ = jobs.work().try_wrap(&message, async { Err::<(), _>("no disk") }).await;
+}
+
+#[test]
+fn failed_work_is_a_counted_retry_unless_redelivery_must_be_prompt() {
+    assert!(passes(|| leave_failed_work(loaded())).times_decided("jobs.retry") > 0);
+    let failure = fails(|| {
+        let jobs = loaded();
+        jobs.expect_prompt_redelivery();
+        leave_failed_work(jobs)
+    });
+    assert_eq!(headline(&failure), "slow redelivery: jobs #1 was not released when its work failed");
+}
+
+#[test]
+fn a_delete_left_to_a_detached_task_cures_nothing() {
+    let failure = search().run(|| async {
+        let jobs = loaded();
+        let message = take(&jobs).await;
+        jobs.work().run(&message).await.unwrap();
+        shutdown_requested().await;
+        tokio::spawn(jobs.client().delete(&message));
+    });
+    assert_eq!(
+        headline(&failure.unwrap_failed()),
+        "finished but not acknowledged: jobs #1 was handled, and then not deleted"
+    );
+}
+
+#[test]
+fn loss_fails_even_when_any_redelivery_is_allowed() {
+    let failure = fails(|| async {
+        let jobs = loaded();
+        jobs.allow_any_redelivery();
+        let message = take(&jobs).await;
+        let _ = timeout(secs(1), jobs.work().takes(secs(2)).run(message.body())).await;
+        jobs.client().delete(&message).await.unwrap();
+    });
+    assert_eq!(headline(&failure), "acknowledged but not finished: jobs #1 was deleted, but its work was cancelled");
+}
+
+#[test]
+fn deleting_first_passes_if_the_work_then_finishes() {
+    let summary = passes(|| async {
+        let (jobs, message) = (Queue::new("jobs"), take(&loaded()).await);
+        jobs.client().delete(&message).await.unwrap();
+        jobs.work().run(message.id().to_string()).await.unwrap();
+    });
+    assert!(!summary.notes.iter().any(|note| note.contains("lost work")));
+}
+
+#[test]
+fn sending_a_message_on_is_no_loss() {
+    passes(|| async {
+        let (jobs, parked) = (loaded(), Queue::new("parked"));
+        let (_work, message) = (jobs.work(), take(&jobs).await);
+        parked.client().send(message.body()).await.unwrap();
+        jobs.client().delete(&message).await.unwrap();
+    });
+}
+
+async fn handle_twice(jobs: Queue) {
+    jobs.work().run(&take(&jobs).await).await.unwrap();
+    let again = take(&jobs).await;
+    jobs.work().run(&again).await.unwrap();
+    jobs.client().delete(&again).await.unwrap();
+}
+
+#[test]
+fn finishing_twice_fails_unless_any_redelivery_is_allowed() {
+    assert_eq!(
+        headline(&fails(|| handle_twice(loaded()))),
+        "handled twice: jobs #1 had its work finished a second time"
+    );
+    passes(|| {
+        let jobs = loaded();
+        jobs.allow_any_redelivery();
+        handle_twice(jobs)
+    });
+}
+
+#[test]
+fn any_redelivery_lets_the_exit_cut_work_off() {
+    let summary = passes(|| async {
+        let jobs = loaded();
+        jobs.allow_any_redelivery();
+        tokio::spawn(jobs.work().takes(secs(100_000)).run(take(&jobs).await.number()));
+        sleep(secs(1)).await;
+    });
+    assert!(summary.times_decided("jobs.redelivery") > 0);
+}
+
+#[test]
+fn equal_bodies_are_different_messages() {
+    passes(|| async {
+        let (jobs, _) = (loaded(), loaded());
+        let (work, first, second) = (jobs.work(), take(&jobs).await, take(&jobs).await);
+        let _ = tokio::join!(work.run(first.body()), work.run(second.body()));
+        jobs.client().delete_batch([first, second]).await.unwrap();
+    });
+}
+
+#[test]
+fn work_on_no_message_is_a_misuse() {
+    let failure = fails(|| async {
+        let jobs = loaded();
+        take(&jobs).await;
+        let _ = jobs.work().run("resize foto").await;
+    });
+    assert_eq!(failure.rule, Rule::MISUSE);
+}
+
+#[test]
+fn a_successor_may_repeat_what_a_killed_program_finished() {
+    passes(|| async {
+        let jobs = loaded();
+        jobs.work().run(&take(&jobs).await).await.unwrap();
+        kill().await;
+        let again = take(&jobs).await;
+        jobs.work().run(&again).await.unwrap();
+        jobs.client().delete(&again).await.unwrap();
+    });
+}
+
+#[test]
+fn a_kill_loses_what_was_deleted_first() {
+    let failure = fails(|| async {
+        let jobs = loaded();
+        let message = take(&jobs).await;
+        tokio::spawn(jobs.work().takes(secs(5)).run(message.number()));
+        jobs.client().delete(&message).await.unwrap();
+        kill().await;
+    });
+    assert_eq!(failure.rule, rules::LOST);
+}
+
+#[test]
+fn input_that_no_run_takes_is_vacuous() {
+    assert_eq!(fails(|| async { Queue::new("jobs").send("resize photo") }).rule, Rule::VACUOUS);
+}

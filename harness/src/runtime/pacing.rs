@@ -214,9 +214,7 @@ impl Pacing {
             Next::Wait(limit) => {
                 let jump = self.spin.force(limit.map_or(Millis::MAX, |limit| limit.saturating_sub(self.now)));
                 if !self.real_time {
-                    // The first poll moves the clock; the rest of this future is a yield.
-                    let advance = pin!(tokio::time::advance(Duration::from_millis(jump)));
-                    let _ = advance.poll(&mut Context::from_waker(Waker::noop()));
+                    advance(jump);
                 }
                 self.now = self.origin.1 + (Instant::now() - self.origin.0).as_millis() as Millis;
                 self.read_clock();
@@ -226,4 +224,9 @@ impl Pacing {
         }
         None
     }
+}
+
+fn advance(time: Millis) {
+    // The first poll moves the clock; the rest of this future is a yield.
+    let _ = pin!(tokio::time::advance(Duration::from_millis(time))).poll(&mut Context::from_waker(Waker::noop()));
 }

@@ -90,7 +90,9 @@ impl Strategy for Walk {
                 .filter(|&index| due(&open[index]))
                 .min_by_key(|&index| (!open[index].is_turn, open[index].earliest, open[index].id));
             let affordable = |index: &usize| is_free(&self.held, &open[*index]) || self.deviations_left > 0;
-            let others: Vec<usize> = (0..open.len()).filter(|index| Some(*index) != calm).filter(affordable).collect();
+            // Each of the others was on offer when this boundary first came up.
+            let candidates = if scene.is_repeat { 0..0 } else { 0..open.len() };
+            let others: Vec<usize> = candidates.filter(|index| Some(*index) != calm).filter(affordable).collect();
             let may_hold = calm.is_some() && self.deviations_left > 0;
             let offered =
                 open.iter().fold(Digest::EMPTY.with(scene.now), |digest, step| digest.with(step.key.kind.0 as u64));

@@ -11,6 +11,7 @@ use super::moments::{distinct, kind_of};
 use super::random::{Random, StopPool};
 use super::settings::Settings;
 use crate::digest::Digest;
+use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Moment;
 use crate::world::state::{Plan, State};
@@ -29,6 +30,9 @@ const DEFAULT_BEATS: u64 = 600_000;
 const MOST_PROBES: u32 = 128;
 /// How many candidates of one kind a probe may add.
 const MOST_ALIKE: usize = 256;
+
+/// A run that needs this many beats to reach its deviation is too slow to build on.
+const FAR: u64 = 20_000;
 
 /// The cost up to which a candidate is part of the sweep, and up to which it is never left out.
 const SWEEP: u32 = 3;
@@ -211,7 +215,10 @@ impl Planner {
 
     /// The stop request at each distinct moment, with the fakes prompt after it and with them slow.
     fn sweep(&mut self, parent: &Candidate, state: &State) {
-        let groups = distinct(state, |moment| moment.listening && !moment.stopped && moment.beat >= parent.beat);
+        // A patient probe has itself tried the end of its long wait.
+        let end = state.run.stop.filter(|_| parent.patient).map_or(Millis::MAX, |stop| stop.time);
+        let is_new = |moment: &Moment| moment.beat >= parent.beat && moment.now < end;
+        let groups = distinct(state, |moment| moment.listening && !moment.stopped && is_new(moment));
         let is_calm = parent.parent.len() == 0 && !parent.pace.slow_before;
         if parent.parent.len() == 0 {
             self.pool.add(&groups, parent.patient);
@@ -227,7 +234,7 @@ impl Planner {
                 let same = Candidate { change, cost, beat: moment.beat, sweeps: is_calm, ..parent.clone() };
                 let pace = Pace { slow_after: !parent.pace.slow_after, ..parent.pace };
                 let other = Candidate { pace, cost: cost + 1, sweeps: false, ..same.clone() };
-                if rank == 0 {
+                if rank == 0 && moment.beat < FAR {
                     // These again, watched, to vary what follows the stop.
                     for run in [&same, &other] {
                         self.push(Candidate { cost: cost + SWEEP, probe: true, sweeps: false, ..run.clone() });

@@ -3,15 +3,12 @@
 use super::agenda::{Action, Owner, Status};
 use super::cursor::{STOP_STEP, Stage, Waiting};
 use super::names::{ActorId, Kind};
-use super::observe::Moment;
 use super::quiet::Patience;
 use super::state::{Phase, State};
+use super::strategy::Scene;
 use super::tape::{Pin, Position};
 use super::trace::Subject;
 use crate::time::{Millis, NEVER};
-
-/// A watched run counts polls for this many beats after each piece of news. Idle ticks go by faster.
-const CLOSE_WATCH: u64 = 1000;
 
 /// How long leftover tasks run on when there is something that they could touch.
 const LINGER: Patience = Patience { time: 600_000, beats: 200, total_beats: 0 };
@@ -90,7 +87,7 @@ impl State {
     /// Whether the driver must come back after every poll.
     pub(crate) fn counts_polls(&self) -> bool {
         self.asks
-            || (self.watched && self.run.beat - self.run.news.beat < CLOSE_WATCH)
+            || (self.watched && self.watches_closely())
             || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
             || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
     }
@@ -112,7 +109,14 @@ impl State {
         if !self.asks {
             return None;
         }
-        let scene = self.scene(idle);
+        // A driver may show one boundary many times, and how many must not matter.
+        let here = (self.trace.events.len(), self.run.now, self.run.polls, self.agenda.steps.len());
+        let is_repeat = self.run.asked.is_some_and(|(boundary, _)| boundary == here);
+        if is_repeat && (!idle || self.run.asked == Some((here, true))) {
+            return None;
+        }
+        self.run.asked = Some((here, idle));
+        let scene = Scene { is_repeat, ..self.scene(idle) };
         match self.agenda.open(scene.now) {
             [] => None,
             open => self.strategy.pick(open, scene).map(|index| open[index].id),
@@ -167,7 +171,7 @@ impl State {
         fresh
     }
 
-    fn position(&self, idle: bool) -> Position {
+    pub(super) fn position(&self, idle: bool) -> Position {
         let anchor = &self.trace.events[self.trace.events.len() - 1];
         let polls = if idle { None } else { Some((self.run.polls - self.run.anchored.2) as u32) };
         Position { anchor: anchor.key, after: self.run.now - anchor.time, polls }
@@ -178,36 +182,6 @@ impl State {
         let step = &mut self.agenda.steps[id as usize];
         step.pinned = true;
         self.pins.push(Pin { step: step.offer.key, at });
-    }
-
-    fn observe(&mut self, idle: bool, fresh: bool) {
-        let counted = self.counts_polls();
-        if !(idle || fresh || counted) {
-            return;
-        }
-        let (here, events) = (self.position(false), self.trace.events.len() as u32);
-        if let Some(last) = self.moments.last_mut()
-            && last.events == events
-            && last.now == self.run.now
-        {
-            if last.at.polls.is_none() {
-                return;
-            }
-            if counted && last.at.polls == here.polls {
-                last.at.polls = if idle { None } else { here.polls };
-                return;
-            }
-        }
-        self.moments.push(Moment {
-            at: self.position(idle),
-            events,
-            now: self.run.now,
-            beat: self.run.beat,
-            tasks: self.run.tasks,
-            pending_kinds: self.agenda.pending_kinds,
-            listening: self.run.listening,
-            stopped: self.run.stop.is_some(),
-        });
     }
 
     /// Records the step's event. The action must be run with the world unlocked.

@@ -76,6 +76,9 @@ pub(crate) struct Progress {
     pub(crate) polls: u64,
     /// The last event or move of the clock, as trace length and time, and the polls up to it.
     pub(crate) anchored: (usize, Millis, u64),
+    /// The boundary at which the strategy was last asked to pick, and whether the tasks were idle.
+    pub(crate) asked: Option<((usize, Millis, u64, usize), bool)>,
+    pub(crate) instant: super::observe::Instant,
     pub(crate) news: Mark,
     pub(crate) news_count: u64,
     pub(crate) listening: bool,
@@ -219,7 +222,7 @@ impl State {
     }
 
     pub(crate) fn scene(&self, idle: bool) -> Scene {
-        Scene { now: self.run.now, stopped: self.run.stop.is_some(), idle }
+        Scene { now: self.run.now, stopped: self.run.stop.is_some(), idle, is_repeat: false }
     }
 
     pub(crate) fn wake_driver(&self) {

@@ -49,6 +49,8 @@ pub(crate) struct Scene {
     pub(crate) stopped: bool,
     /// Every task waits.
     pub(crate) idle: bool,
+    /// This boundary was already offered, before the tasks were known to be idle.
+    pub(crate) is_repeat: bool,
 }
 
 pub(crate) trait Strategy: Send {

@@ -46,8 +46,8 @@ fn brute_force(letters: &str) -> BTreeSet<String> {
 
 #[test]
 fn with_enough_deviations_it_finds_exactly_the_orders_of_brute_force() {
-    for (steps, letters) in [(&[1, 1][..], "abs"), (&[2, 1], "aabs")] {
-        let (summary, seen) = orders(steps, 1);
+    for (steps, letters) in [(&[2, 2][..], "aabbs"), (&[2, 1], "aabs")] {
+        let (summary, seen) = orders(steps, 2);
         assert!(summary.exhaustive, "{summary}");
         assert_eq!(seen, brute_force(letters));
     }

@@ -31,7 +31,7 @@ fn a_1ms_window_in_a_minute_is_found_within_100_runs() {
 
 #[test]
 fn a_ticker_does_not_hide_the_window() {
-    for opens in [ms(46_123), ms(31_000)] {
+    for opens in [ms(46_123), ms(32_000)] {
         let failure = breaks(Rule::PANIC, move || {
             spawn_ticker(ms(10));
             narrow_window(opens)

@@ -9,6 +9,7 @@ use std::task::{Context, Wake, Waker};
 
 use tokio::runtime::{Builder, Runtime};
 
+use super::escapes::{ExitGuard, excuse_timeout};
 use super::pacing::{End, Pacing};
 use super::spin::{Spin, SpinPolicy};
 use super::{context, panics, std_clock, tasks};
@@ -50,7 +51,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
     tasks::forget_all();
     driver.name_tasks_with(tasks::current_name);
     let world = driver.world();
-    let _entered = world.enter();
+    let _entered = (world.enter(), ExitGuard::new());
     let real_time = world.is_real_time();
     if !real_time {
         std_clock::freeze();
@@ -80,6 +81,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
             driver.restart();
             continue;
         }
+        excuse_timeout(world);
         driver.finish();
         if !body.returned {
             let _inside = runtime.enter();

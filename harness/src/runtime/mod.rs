@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 mod context;
+mod escapes;
 mod host;
 mod pacer;
 mod pacing;

@@ -66,6 +66,11 @@ impl Case {
         let enough = if real_time { REAL_TIME_RERUNS } else { RERUNS };
         loop {
             let recurred = self.rerun(runner, &tape, Pace::default()).is_some();
+            // A thread that ends at just the wrong moment goes unnoticed in one run, but not in several.
+            if runner.state().violations.first().is_some_and(|violation| violation.rule == Rule::UNSUPPORTED) {
+                self.best = Finding::of_run(runner.state(), true);
+                return true;
+            }
             self.steady &= fingerprint(runner.state()) == story;
             self.recurrence.reruns += 1;
             self.recurrence.recurred += recurred as u32;

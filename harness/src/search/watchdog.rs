@@ -92,7 +92,9 @@ pub(crate) fn supervise(settings: Settings, execute: Execute) -> Verdict {
             drop(execute);
             drop(report.send((index, verdict)));
         };
-        let thread = std::thread::Builder::new().name("winddown".into()).stack_size(STACK);
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        let name = format!("winddown-{:x}", STARTED.fetch_add(1, Relaxed));
+        let thread = std::thread::Builder::new().name(name).stack_size(STACK);
         thread.spawn(work).expect("winddown: could not start a thread");
         Worker { post, pulse: None, silent_for: Duration::ZERO, verdict: None }
     };

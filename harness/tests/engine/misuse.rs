@@ -75,3 +75,31 @@ fn impossible_settings_are_refused() {
     }
     assert!(["0/2", "3/2", "1", "a/b"].iter().all(|shard| shard.parse::<Shard>().is_err()));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn waiting_for_a_real_thread_is_a_limit_of_ours() {
+    let failure = breaks(Rule::UNSUPPORTED, || async {
+        let (done, flushed) = tokio::sync::oneshot::channel();
+        shutdown_requested().await;
+        std::thread::spawn(move || {
+            std::thread::sleep(ms(200));
+            done.send(())
+        });
+        stops_within(secs(30), flushed).await.unwrap();
+    });
+    assert!(failure.to_string().contains("real thread"), "{failure}");
+}
+
+#[cfg(unix)]
+#[test]
+fn process_exit_cannot_pass_for_a_pass() {
+    const INNER: &str = "EXIT_IN_RUN";
+    if std::env::var_os(INNER).is_some() {
+        return check(|| async { std::process::exit(0) });
+    }
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = again.arg("process_exit_cannot_pass").env(INNER, "1").output().unwrap();
+    assert_eq!(output.status.code(), Some(101));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("winddown exec"));
+}

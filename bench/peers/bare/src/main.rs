@@ -1,0 +1,26 @@
+//! No framework: a new paused tokio runtime for each run.
+
+#[path = "../../../shared/queue.rs"]
+mod queue;
+#[path = "../../../shared/jitter.rs"]
+mod scheduling;
+#[path = "../../../shared/random_time.rs"]
+mod sim;
+#[path = "../../../subjects/mod.rs"]
+mod subjects;
+
+use bench_protocol::{failure_of, job, serve};
+
+fn run(seed: u64) {
+    fastrand::seed(seed);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap();
+    runtime.block_on(subjects::run(job().subject, job().twin));
+}
+
+fn main() {
+    serve(|seed, limit| failure_of(|| limit.run_seeds(seed).for_each(run)));
+}

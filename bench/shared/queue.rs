@@ -20,26 +20,12 @@ pub struct Queue(Arc<Broker>);
 
 impl Queue {
     pub fn open(load: Load, reply: RangeInclusive<Duration>) -> (Self, Consumer) {
-        let broker = Arc::new(Broker {
-            reply,
-            reply_on_its_way: AtomicBool::new(false),
-            delivered: Tally::default(),
-        });
-        (
-            Self(broker.clone()),
-            Consumer {
-                broker,
-                arrivals: load.events(),
-            },
-        )
+        let broker = Arc::new(Broker { reply, reply_on_its_way: AtomicBool::new(false), delivered: Tally::default() });
+        (Self(broker.clone()), Consumer { broker, arrivals: load.events() })
     }
 
     pub fn assert_nothing_stranded(&self) {
-        assert!(
-            !self.0.reply_on_its_way.load(Relaxed),
-            "{}",
-            Harm::LostWork.words()
-        );
+        assert!(!self.0.reply_on_its_way.load(Relaxed), "{}", Harm::LostWork.words());
         self.0.delivered.assert_settled();
     }
 }

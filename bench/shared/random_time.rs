@@ -10,10 +10,7 @@ pub use crate::scheduling::spawn;
 use crate::subjects::parts::Load;
 
 pub async fn delay(range: RangeInclusive<Duration>) {
-    let (least, most) = (
-        range.start().as_millis() as u64,
-        range.end().as_millis() as u64,
-    );
+    let (least, most) = (range.start().as_millis() as u64, range.end().as_millis() as u64);
     let millis = least + random_below(most - least + 1);
     if millis > 0 {
         tokio::time::sleep(Duration::from_millis(millis)).await;
@@ -33,7 +30,5 @@ pub async fn stop_requested(load: Load) {
 }
 
 pub async fn stops_within<F: Future>(bound: Duration, stop: F) -> F::Output {
-    timeout(bound, stop)
-        .await
-        .unwrap_or_else(|| panic!("{}", Harm::Overrun.words()))
+    timeout(bound, stop).await.unwrap_or_else(|| panic!("{}", Harm::Overrun.words()))
 }

@@ -8,10 +8,7 @@ use bench_protocol::Twin;
 use super::parts::{Load, Service, ms, up_to};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 3,
-    within: ms(60_000),
-};
+const LOAD: Load = Load { count: 3, within: ms(60_000) };
 const BACKOFFS: [Duration; 3] = [ms(1_000), ms(4_000), ms(16_000)];
 
 async fn upload_succeeds() -> bool {

@@ -8,10 +8,7 @@ use bench_protocol::Twin;
 use super::parts::{GRACE, Load, Service, Tally, in_order, ms, up_to};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 10,
-    within: ms(10_000),
-};
+const LOAD: Load = Load { count: 10, within: ms(10_000) };
 
 #[derive(Default)]
 struct Batch {

@@ -9,10 +9,7 @@ use tokio::sync::Mutex;
 use super::parts::{GRACE, Load, Tally, ms, up_to};
 use crate::sim;
 
-const HANG_UP: Load = Load {
-    count: 1,
-    within: ms(10_000),
-};
+const HANG_UP: Load = Load { count: 1, within: ms(10_000) };
 
 #[derive(Default)]
 struct Connection {

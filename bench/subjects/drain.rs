@@ -7,10 +7,7 @@ use bench_protocol::Twin;
 use super::parts::{GRACE, Load, Service, Tally, in_order, ms, up_to};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 10,
-    within: ms(10_000),
-};
+const LOAD: Load = Load { count: 10, within: ms(10_000) };
 
 pub async fn run(twin: Twin) {
     let tally = Arc::new(Tally::default());

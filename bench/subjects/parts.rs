@@ -92,10 +92,7 @@ impl Service {
         F: Future<Output = ()> + Send + 'static,
     {
         let (stop, stopped) = oneshot::channel();
-        Self {
-            stop,
-            task: sim::spawn(body(stopped)),
-        }
+        Self { stop, task: sim::spawn(body(stopped)) }
     }
 
     /// A service that calls `on_event` for each event.

@@ -7,10 +7,7 @@ use bench_protocol::Twin;
 use super::parts::{GRACE, Load, Service, Tally, in_order, ms, up_to};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 5,
-    within: ms(1_000),
-};
+const LOAD: Load = Load { count: 5, within: ms(1_000) };
 
 async fn handle(tally: &Tally) {
     tally.accept();

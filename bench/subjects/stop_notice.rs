@@ -9,10 +9,7 @@ use tokio::sync::Notify;
 use super::parts::{GRACE, Load, ms};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 3,
-    within: ms(1_000),
-};
+const LOAD: Load = Load { count: 3, within: ms(1_000) };
 
 pub async fn run(twin: Twin) {
     let stop = Arc::new(Notify::new());

@@ -11,10 +11,7 @@ use tokio::sync::{Notify, mpsc};
 use super::parts::{GRACE, Load, Tally};
 use crate::sim;
 
-const LOAD: Load = Load {
-    count: 2,
-    within: Duration::ZERO,
-};
+const LOAD: Load = Load { count: 2, within: Duration::ZERO };
 
 #[derive(Default)]
 struct Pool {

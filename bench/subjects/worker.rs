@@ -23,38 +23,21 @@ pub struct Story {
 }
 
 pub const SMALL: Story = Story {
-    load: Load {
-        count: 3,
-        within: ms(50),
-    },
+    load: Load { count: 3, within: ms(50) },
     reply: ms(1)..=ms(5),
     poll: ms(500),
     handler: ms(5),
     grace: ms(1_000),
 };
-pub const NARROW: Story = Story {
-    load: Load {
-        count: 3,
-        within: ms(60_000),
-    },
-    reply: ms(1)..=ms(1),
-    ..SMALL
-};
+pub const NARROW: Story = Story { load: Load { count: 3, within: ms(60_000) }, reply: ms(1)..=ms(1), ..SMALL };
 pub const BUSY: Story = Story {
-    load: Load {
-        count: 100,
-        within: ms(60_000),
-    },
+    load: Load { count: 100, within: ms(60_000) },
     poll: ms(20_000),
     handler: ms(2_000),
     grace: GRACE,
     ..SMALL
 };
-const TIGHT_GRACE: Story = Story {
-    load: NARROW.load,
-    grace: ms(10_000),
-    ..BUSY
-};
+const TIGHT_GRACE: Story = Story { load: NARROW.load, grace: ms(10_000), ..BUSY };
 
 /// What a stop does about the receive that is pending.
 #[derive(Clone, Copy, PartialEq)]
@@ -82,13 +65,7 @@ async fn run(story: Story, pending: PendingReceive) {
     let (queue, consumer) = Queue::open(story.load, story.reply.clone());
     let slots = Arc::new(Semaphore::new(HANDLERS as usize));
     let (stop, stopping) = watch::channel(false);
-    let pump = sim::spawn(pump(
-        story.clone(),
-        pending,
-        consumer,
-        slots.clone(),
-        stopping,
-    ));
+    let pump = sim::spawn(pump(story.clone(), pending, consumer, slots.clone(), stopping));
 
     sim::stop_requested(story.load).await;
     sim::stops_within(story.grace, async {

@@ -3,17 +3,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 /// A program under test. The code is in `subjects/`.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    Display,
-    EnumString,
-    IntoStaticStr,
-    VariantArray,
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantArray,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Subject {
@@ -38,9 +28,7 @@ impl Subject {
     pub fn harm(self) -> Option<Harm> {
         match self {
             Self::Busy => None,
-            Self::PollOutlivesGrace | Self::MissedStopNotice | Self::BackoffOutlivesGrace => {
-                Some(Harm::Overrun)
-            }
+            Self::PollOutlivesGrace | Self::MissedStopNotice | Self::BackoffOutlivesGrace => Some(Harm::Overrun),
             Self::Small
             | Self::Untimed
             | Self::Narrow
@@ -75,8 +63,6 @@ impl Harm {
     }
 
     pub fn named_in(message: &str) -> Option<Self> {
-        [Self::LostWork, Self::Overrun]
-            .into_iter()
-            .find(|harm| message.contains(harm.words()))
+        [Self::LostWork, Self::Overrun].into_iter().find(|harm| message.contains(harm.words()))
     }
 }

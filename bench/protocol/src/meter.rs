@@ -42,21 +42,14 @@ impl Limit {
 pub fn failure_of(search: impl FnOnce()) -> Option<Failure> {
     panic::catch_unwind(AssertUnwindSafe(search)).err()?;
     let message = FIRST_PANIC.lock().unwrap().take().unwrap_or_default();
-    Some(Failure {
-        harm: Harm::named_in(&message),
-        message,
-        found_in_run: None,
-    })
+    Some(Failure { harm: Harm::named_in(&message), message, found_in_run: None })
 }
 
 /// A peer's `main`: calls `search` with each seed, and prints the results.
 pub fn serve(search: impl Fn(u64, &Limit) -> Option<Failure>) {
     let job = job();
     panic::set_hook(Box::new(|panic| {
-        FIRST_PANIC
-            .lock()
-            .unwrap()
-            .get_or_insert_with(|| panic.to_string());
+        FIRST_PANIC.lock().unwrap().get_or_insert_with(|| panic.to_string());
     }));
     let began = Instant::now();
     let searches: Vec<Search> = (0..job.seeds)

@@ -28,17 +28,9 @@ pub fn build(profile: Profile, binaries: &[&str]) -> Result<()> {
         let mut cargo = cargo_in(bench_folder(), &target_folder(madsim));
         cargo.args(["build", "--profile", &profile.to_string()]);
         if madsim {
-            cargo
-                .args(["--package", MADSIM])
-                .env("RUSTFLAGS", "--cfg madsim");
+            cargo.args(["--package", MADSIM]).env("RUSTFLAGS", "--cfg madsim");
         } else {
-            cargo.args([
-                "--workspace",
-                "--exclude",
-                MADSIM,
-                "--exclude",
-                "bench-runner",
-            ]);
+            cargo.args(["--workspace", "--exclude", MADSIM, "--exclude", "bench-runner"]);
         }
         ensure!(cargo.status()?.success(), "the {profile} build failed");
     }
@@ -59,14 +51,11 @@ pub fn run<T: DeserializeOwned>(binary: &str, profile: Profile, argument: &str) 
     };
     let mut command = Command::new(target_folder(binary == MADSIM).join(folder).join(binary));
     let printed = stdout_of(command.arg(argument).env_remove("RUST_BACKTRACE"))?;
-    serde_json::from_str(&printed)
-        .with_context(|| format!("{binary} {argument} printed: {printed}"))
+    serde_json::from_str(&printed).with_context(|| format!("{binary} {argument} printed: {printed}"))
 }
 
 pub fn stdout_of(command: &mut Command) -> Result<String> {
-    let output = command
-        .output()
-        .with_context(|| format!("could not start {command:?}"))?;
+    let output = command.output().with_context(|| format!("could not start {command:?}"))?;
     ensure!(
         output.status.success(),
         "{command:?} ended with {}:\n{}",

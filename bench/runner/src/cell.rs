@@ -35,11 +35,7 @@ impl Cell {
     }
 
     pub fn handled_per_run(&self) -> f64 {
-        self.searches
-            .iter()
-            .map(|search| search.handled)
-            .sum::<u64>() as f64
-            / self.runs() as f64
+        self.searches.iter().map(|search| search.handled).sum::<u64>() as f64 / self.runs() as f64
     }
 
     /// Searches with the wrong verdict: misses on a buggy twin, false alarms on a fixed one.
@@ -60,29 +56,17 @@ impl Cell {
     }
 
     pub fn runs_to_catch(&self) -> Spread<u64> {
-        self.spread(|search, _| {
-            search
-                .failure
-                .as_ref()
-                .and_then(|failure| failure.found_in_run)
-                .unwrap_or(search.runs)
-        })
+        self.spread(|search, _| search.failure.as_ref().and_then(|failure| failure.found_in_run).unwrap_or(search.runs))
     }
 
     fn spread<T: Ord + Copy>(&self, amount: impl Fn(&Search, bool) -> T) -> Spread<T> {
         let cost = |search| {
             let missed = !self.is_right(search);
-            Cost {
-                missed,
-                amount: amount(search, missed),
-            }
+            Cost { missed, amount: amount(search, missed) }
         };
         let mut costs: Vec<_> = self.searches.iter().map(cost).collect();
         costs.sort();
-        Spread {
-            median: costs[(costs.len() - 1) / 2],
-            worst: costs[costs.len() - 1],
-        }
+        Spread { median: costs[(costs.len() - 1) / 2], worst: costs[costs.len() - 1] }
     }
 }
 
@@ -99,50 +83,20 @@ mod tests {
             runs: millis,
             handled: 0,
             elapsed: Duration::from_millis(millis),
-            failure: harm.map(|_| Failure {
-                harm,
-                message: String::new(),
-                found_in_run: None,
-            }),
+            failure: harm.map(|_| Failure { harm, message: String::new(), found_in_run: None }),
         };
-        let job = Job {
-            setup: Setup::Bare,
-            subject: Subject::Small,
-            twin,
-            seeds: 3,
-            cap: CAP,
-            allowance: CAP,
-        };
-        Cell {
-            profile: Profile::Dev,
-            job,
-            searches: searches.iter().map(search).collect(),
-        }
+        let job = Job { setup: Setup::Bare, subject: Subject::Small, twin, seeds: 3, cap: CAP, allowance: CAP };
+        Cell { profile: Profile::Dev, job, searches: searches.iter().map(search).collect() }
     }
 
     #[test]
     fn a_failure_for_another_reason_is_a_miss_at_the_cap() {
         let lost = Some(Harm::LostWork);
-        let cell = cell(
-            Twin::Buggy,
-            &[(1, Some(Harm::Overrun)), (7, lost), (3, lost)],
-        );
+        let cell = cell(Twin::Buggy, &[(1, Some(Harm::Overrun)), (7, lost), (3, lost)]);
         let time = cell.time_to_catch();
         assert_eq!(cell.wrong().count(), 1);
-        assert_eq!(
-            time.median,
-            Cost {
-                missed: false,
-                amount: Duration::from_millis(7)
-            }
-        );
-        assert_eq!(
-            time.worst,
-            Cost {
-                missed: true,
-                amount: CAP
-            }
-        );
+        assert_eq!(time.median, Cost { missed: false, amount: Duration::from_millis(7) });
+        assert_eq!(time.worst, Cost { missed: true, amount: CAP });
     }
 
     #[test]

@@ -27,10 +27,7 @@ fn main() -> Result<()> {
 
     let race = Race::run(&options)?;
     let mut text = page::conditions(&options)?;
-    let (fixed, buggy) = (
-        options.parts.contains(&Part::Fixed),
-        options.parts.contains(&Part::Buggy),
-    );
+    let (fixed, buggy) = (options.parts.contains(&Part::Fixed), options.parts.contains(&Part::Buggy));
     if (fixed || buggy) && options.peers.iter().any(|setup| setup.is_ours()) {
         text += &targets::against_peers(&race);
     }
@@ -38,27 +35,12 @@ fn main() -> Result<()> {
         text += &tables::wrong_verdicts(&race);
     }
     if buggy {
-        text.extend(
-            options
-                .profiles
-                .iter()
-                .map(|&profile| tables::time_to_catch(&race, profile)),
-        );
+        text.extend(options.profiles.iter().map(|&profile| tables::time_to_catch(&race, profile)));
         // The profile changes only how many runs fit under the cap.
-        text.extend(
-            options
-                .profiles
-                .last()
-                .map(|&profile| tables::runs_to_catch(&race, profile)),
-        );
+        text.extend(options.profiles.last().map(|&profile| tables::runs_to_catch(&race, profile)));
     }
     if fixed {
-        text.extend(
-            options
-                .profiles
-                .iter()
-                .map(|&profile| tables::runs_per_second(&race, profile)),
-        );
+        text.extend(options.profiles.iter().map(|&profile| tables::runs_per_second(&race, profile)));
     }
 
     print!("{text}");

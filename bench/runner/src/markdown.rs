@@ -7,24 +7,14 @@ use num_format::{Locale, ToFormattedString};
 pub const NOT_MEASURED: &str = "-";
 
 pub fn row(first: impl ToString, rest: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
-    std::iter::once(first.to_string())
-        .chain(rest.into_iter().map(|cell| cell.to_string()))
-        .collect()
+    std::iter::once(first.to_string()).chain(rest.into_iter().map(|cell| cell.to_string())).collect()
 }
 
-pub fn table(
-    title: &str,
-    caption: &str,
-    header: Vec<String>,
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> String {
+pub fn table(title: &str, caption: &str, header: Vec<String>, rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let rule = "|---".repeat(header.len());
     let body: String = rows.into_iter().map(line).collect();
-    format!(
-        "### {title}\n\n{caption}\n\n{}{rule}|\n{body}\n",
-        line(header)
-    )
+    format!("### {title}\n\n{caption}\n\n{}{rule}|\n{body}\n", line(header))
 }
 
 pub fn count(count: u64) -> String {
@@ -33,11 +23,7 @@ pub fn count(count: u64) -> String {
 
 /// Two significant digits below 100, and three from there on.
 pub fn figure(value: f64) -> String {
-    let magnitude = if value > 0.0 {
-        value.log10().floor() as i32
-    } else {
-        1
-    };
+    let magnitude = if value > 0.0 { value.log10().floor() as i32 } else { 1 };
     if magnitude < 2 {
         return format!("{value:.*}", (1 - magnitude) as usize);
     }

@@ -16,19 +16,10 @@ pub struct Options {
     #[arg(long, value_delimiter = ',', value_parser = one_of::<Subject>(), default_values_t = Subject::VARIANTS.to_vec(), hide_default_value = true)]
     pub subjects: Vec<Subject>,
     /// Only this profile
-    #[arg(
-        long = "profile",
-        value_name = "PROFILE",
-        value_delimiter = ',',
-        default_value = "dev,release"
-    )]
+    #[arg(long = "profile", value_name = "PROFILE", value_delimiter = ',', default_value = "dev,release")]
     pub profiles: Vec<Profile>,
     /// Only these measurements
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "fixed,buggy,threads,scaling,build"
-    )]
+    #[arg(long, value_delimiter = ',', default_value = "fixed,buggy,threads,scaling,build")]
     pub parts: Vec<Part>,
     /// Searches for each bug
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
@@ -49,15 +40,9 @@ pub struct Options {
 
 fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
-    T: VariantArray
-        + Copy
-        + Into<&'static str>
-        + std::str::FromStr<Err = strum::ParseError>
-        + Send
-        + Sync,
+    T: VariantArray + Copy + Into<&'static str> + std::str::FromStr<Err = strum::ParseError> + Send + Sync,
 {
-    PossibleValuesParser::new(T::VARIANTS.iter().map(|&variant| variant.into()))
-        .try_map(|name| name.parse::<T>())
+    PossibleValuesParser::new(T::VARIANTS.iter().map(|&variant| variant.into())).try_map(|name| name.parse::<T>())
 }
 
 #[derive(Clone, Copy, PartialEq, Display, ValueEnum)]

@@ -12,14 +12,9 @@ const BEGIN: &str = "<!-- bench/run: begin -->\n";
 const END: &str = "<!-- bench/run: end -->";
 
 pub fn conditions(options: &Options) -> Result<String> {
-    let command = std::iter::once("bench/run".to_owned())
-        .chain(std::env::args().skip(1))
-        .collect::<Vec<_>>()
-        .join(" ");
+    let command = std::iter::once("bench/run".to_owned()).chain(std::env::args().skip(1)).collect::<Vec<_>>().join(" ");
     let cpu_info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let cpu = cpu_info
-        .lines()
-        .find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1));
+    let cpu = cpu_info.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1));
     Ok(format!(
         "`{command}` on {} cores of {} ({}), with {}. Each bug gets {} seeds. A peer's search gives up after {:?}, and a set-up that has spent {:?} on one bug skips its remaining seeds.\n\n",
         std::thread::available_parallelism()?,
@@ -35,8 +30,7 @@ pub fn conditions(options: &Options) -> Result<String> {
 pub fn write(tables: &str) -> Result<()> {
     let path = bench_folder().join("../docs/speed.md");
     let page = fs::read_to_string(&path).context("could not read docs/speed.md")?;
-    let page = splice(&page, tables)
-        .with_context(|| format!("docs/speed.md lacks `{}` or `{END}`", BEGIN.trim()))?;
+    let page = splice(&page, tables).with_context(|| format!("docs/speed.md lacks `{}` or `{END}`", BEGIN.trim()))?;
     fs::write(&path, page).context("could not write docs/speed.md")
 }
 
@@ -49,9 +43,6 @@ fn splice(page: &str, tables: &str) -> Option<String> {
 #[test]
 fn only_the_text_between_the_markers_is_replaced() {
     let page = format!("method\n{BEGIN}old\n{END}\nlimits\n");
-    assert_eq!(
-        splice(&page, "new\n").unwrap(),
-        format!("method\n{BEGIN}\nnew\n{END}\nlimits\n")
-    );
+    assert_eq!(splice(&page, "new\n").unwrap(), format!("method\n{BEGIN}\nnew\n{END}\nlimits\n"));
     assert_eq!(splice(BEGIN, "new\n"), None);
 }

@@ -15,19 +15,9 @@ pub fn runs_per_second(race: &Race, profile: Profile) -> String {
     let rows = race.options.peers.iter().map(|&setup| {
         let rates = Subject::WORKLOADS.map(|subject| {
             let cell = race.cell(profile, setup, subject, Twin::Fixed)?;
-            Some(format!(
-                "{} ({})",
-                figure(cell.runs_per_second()),
-                figure(cell.handled_per_run())
-            ))
+            Some(format!("{} ({})", figure(cell.runs_per_second()), figure(cell.handled_per_run())))
         });
-        row(
-            setup,
-            rates
-                .into_iter()
-                .chain([race.mean_rate(profile, setup).map(figure)])
-                .map(or_blank),
-        )
+        row(setup, rates.into_iter().chain([race.mean_rate(profile, setup).map(figure)]).map(or_blank))
     });
     let mut header = row("Set-up", Subject::WORKLOADS);
     header.push("Geometric mean".to_owned());
@@ -40,8 +30,7 @@ pub fn runs_per_second(race: &Race, profile: Profile) -> String {
 }
 
 fn spread<T>(Spread { median, worst }: Spread<T>, show: fn(T) -> String) -> String {
-    let cost =
-        |Cost { missed, amount }| format!("{}{}", if missed { ">" } else { "" }, show(amount));
+    let cost = |Cost { missed, amount }| format!("{}{}", if missed { ">" } else { "" }, show(amount));
     format!("{} / {}", cost(median), cost(worst))
 }
 
@@ -58,24 +47,13 @@ fn bug_rows(race: &Race, profile: Profile, show: impl Fn(&Cell) -> String) -> Ve
         };
         Some(show(cell) + &note)
     };
-    race.bugs()
-        .map(|bug| {
-            row(
-                bug,
-                race.hunters()
-                    .into_iter()
-                    .map(|setup| or_blank(text(bug, setup))),
-            )
-        })
-        .collect()
+    race.bugs().map(|bug| row(bug, race.hunters().into_iter().map(|setup| or_blank(text(bug, setup))))).collect()
 }
 
 pub fn time_to_catch(race: &Race, profile: Profile) -> String {
     let peers = race.hunters();
     let mut rows = bug_rows(race, profile, |cell| spread(cell.time_to_catch(), millis));
-    let sums = peers
-        .iter()
-        .map(|&setup| or_blank(race.corpus_time(profile, setup).map(millis)));
+    let sums = peers.iter().map(|&setup| or_blank(race.corpus_time(profile, setup).map(millis)));
     rows.push(row("**Sum of the medians**", sums));
     table(
         &format!("Milliseconds to catch each bug, {profile}"),
@@ -97,10 +75,7 @@ pub fn runs_to_catch(race: &Race, profile: Profile) -> String {
 pub fn wrong_verdicts(race: &Race) -> String {
     let rows = race.options.peers.iter().map(|&setup| {
         let share = |twin| {
-            let searches: usize = race
-                .cells(setup, twin)
-                .map(|cell| cell.searches.len())
-                .sum();
+            let searches: usize = race.cells(setup, twin).map(|cell| cell.searches.len()).sum();
             format!("{} of {searches}", race.wrong(setup, twin))
         };
         let runs = race.cells(setup, Twin::Fixed).map(Cell::runs).sum();

@@ -13,11 +13,7 @@ use bench_protocol::{failure_of, job, serve};
 
 fn run(seed: u64) {
     fastrand::seed(seed);
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .start_paused(true)
-        .build()
-        .unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
     runtime.block_on(subjects::run(job().subject, job().twin));
 }
 

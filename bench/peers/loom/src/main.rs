@@ -36,17 +36,11 @@ fn run() {
     count_run();
     let pool = Arc::new(Pool::default());
     let intake = pool.clone();
-    thread::spawn(move || (0..JOBS).for_each(|_| submit(intake.clone(), job().twin)))
-        .join()
-        .unwrap();
+    thread::spawn(move || (0..JOBS).for_each(|_| submit(intake.clone(), job().twin))).join().unwrap();
     while pool.in_flight.load(SeqCst) > 0 {
         pool.idle.wait();
     }
-    assert!(
-        pool.finished.load(SeqCst) == JOBS,
-        "{}",
-        Harm::LostWork.words()
-    );
+    assert!(pool.finished.load(SeqCst) == JOBS, "{}", Harm::LostWork.words());
 }
 
 fn main() {

@@ -27,12 +27,7 @@ async fn subject() {
 }
 
 fn through_the_test_entry_point(seed: u64) {
-    Builder {
-        seed,
-        count: BATCH as u64,
-        ..Builder::from_env()
-    }
-    .run(subject);
+    Builder { seed, count: BATCH as u64, ..Builder::from_env() }.run(subject);
 }
 
 fn on_a_bare_runtime(seed: u64) {

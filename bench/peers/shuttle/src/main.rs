@@ -16,8 +16,7 @@ fn search(scheduler: impl Scheduler + 'static) {
     config.max_time = Some(job().cap);
     config.failure_persistence = shuttle::FailurePersistence::None;
     config.silence_warnings = true;
-    shuttle::Runner::new(scheduler, config)
-        .run(|| shuttle::future::block_on(subjects::run(job().subject, job().twin)));
+    shuttle::Runner::new(scheduler, config).run(|| shuttle::future::block_on(subjects::run(job().subject, job().twin)));
 }
 
 fn main() {

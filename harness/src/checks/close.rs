@@ -1,5 +1,6 @@
 //! No use after close, and no close during use.
 
+use std::fmt;
 use std::panic::Location;
 
 use crate::rule::Rule;
@@ -15,10 +16,17 @@ pub struct CloseCheck {
     state: Shared<Uses>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Uses {
     closed_at: Option<Site>,
     under_way: Vec<Site>,
+    on_close: Vec<Box<dyn FnOnce() + Send>>,
+}
+
+impl fmt::Debug for Uses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Uses").field("closed_at", &self.closed_at).field("under_way", &self.under_way).finish()
+    }
 }
 
 impl CloseCheck {
@@ -57,6 +65,11 @@ impl CloseCheck {
         self.state.lock().closed_at.is_some()
     }
 
+    /// Calls `hook` when the close begins, or now if it has.
+    pub fn on_close(&self, hook: impl FnOnce() + Send + 'static) {
+        if self.is_closed() { hook() } else { self.state.lock().on_close.push(Box::new(hook)) }
+    }
+
     /// [`CloseCheck::touch`] for a fake, which knows the user's line and has a `verb` for the story.
     pub fn touch_at(&self, verb: &str, site: Site) {
         let name = self.actor.name();
@@ -88,6 +101,15 @@ impl CloseCheck {
             let message = format!("{name} is closed at {}, while its use at {} is under way", place(site), place(used));
             self.actor.fail(Rule::CLOSE_DURING_USE, message);
         }
+        let hooks = std::mem::take(&mut state.on_close);
+        drop(state);
+        hooks.into_iter().for_each(|hook| hook());
+    }
+}
+
+impl AsRef<CloseCheck> for CloseCheck {
+    fn as_ref(&self) -> &CloseCheck {
+        self
     }
 }
 

@@ -178,6 +178,7 @@ impl Driver {
         if hooked {
             self.0.run_hooks(Stage::Stop);
         }
+        self.0.run_hooks(Stage::Drain);
         for waiter in waiters.into_iter().flatten() {
             waiter.wake();
         }

@@ -44,6 +44,8 @@ use crate::sync::lock;
 pub enum Stage {
     /// The stop request lands.
     Stop,
+    /// The stop request has landed. Unlike one on [`Stage::Stop`], a hook here is no sign that the program saw it.
+    Drain,
     /// The program is about to be killed. Nothing that it does from here on counts.
     Kill,
     /// The test body has returned: judge what an exiting process would lose.

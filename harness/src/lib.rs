@@ -4,7 +4,9 @@
 
 mod checks;
 mod digest;
+mod events;
 mod report;
+mod resource;
 mod rule;
 mod runtime;
 mod script;
@@ -17,7 +19,9 @@ pub use checks::{
     CloseCheck, Expectation, InUse, Item, Ledger, Work, WorkFailed, WorkTally, expect_before, expect_never_after,
     expect_once, expect_reached, expect_sequence, mark,
 };
+pub use events::{Events, Listener, Source};
 pub use report::{Count, Entry, EntryKind, Failure, Level, Outcome, Recurrence, Summary};
+pub use resource::{Collector, Guarded, Resource, Use};
 pub use rule::{Rule, Violation};
 pub use runtime::body::{
     allow_panics, cancel_anywhere, choose, delay, kill, point, run_and_stop, shutdown_requested, stops_within,

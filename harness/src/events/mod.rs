@@ -1,0 +1,11 @@
+//! A source of events whose timing the search picks. Built on the public API alone.
+
+mod channel;
+mod listener;
+mod source;
+mod stream;
+mod timetable;
+
+pub use listener::Listener;
+pub use source::Source;
+pub use stream::Events;

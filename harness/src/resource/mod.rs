@@ -1,0 +1,9 @@
+//! Things that must not be used once they are closed. Built on the public API alone.
+
+mod closable;
+mod collector;
+mod guarded;
+
+pub use closable::Resource;
+pub use collector::Collector;
+pub use guarded::{Guarded, Use};

@@ -5,3 +5,12 @@ pub mod queues {}
 
 #[doc = include_str!("../docs/writing-a-fake.md")]
 pub mod writing_a_fake {}
+
+#[doc = include_str!("../docs/search.md")]
+pub mod search {}
+
+#[doc = include_str!("../docs/checks.md")]
+pub mod checks {}
+
+#[doc = include_str!("../docs/scripts.md")]
+pub mod scripts {}

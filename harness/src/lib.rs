@@ -5,12 +5,14 @@
 mod checks;
 mod digest;
 mod events;
+pub mod net;
 mod report;
 mod resource;
 mod rule;
 mod runtime;
 mod script;
 mod search;
+pub mod signal;
 mod sync;
 mod time;
 mod world;

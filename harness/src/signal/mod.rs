@@ -1,0 +1,87 @@
+//! `tokio::signal`, with signals that the test or a platform sends.
+//!
+//! Outside a run these are tokio's own. Inside one, no real signal is sent or handled.
+//!
+//! The events are `signal.listen`, and one for each signal as it arrives, such as `signal.SIGTERM`.
+//!
+//! ```
+//! # use winddown_harness as winddown;
+//! use std::time::Duration;
+//! use winddown::signal::{self, Sig};
+//!
+//! winddown::check(|| async {
+//!     let program = async { signal::ctrl_c().await.unwrap() };
+//!     winddown::run_and_stop(program, || signal::send(Sig::Int), Duration::from_secs(1)).await;
+//! });
+//! ```
+
+mod sig;
+pub(crate) mod table;
+#[cfg(unix)]
+pub mod unix;
+
+use std::future::{Future, poll_fn};
+use std::io;
+use std::panic::Location;
+use std::time::Duration;
+
+pub use sig::{Sig, UnknownSignal};
+use table::{Arrival, Table};
+#[cfg(windows)]
+pub use tokio::signal::windows;
+
+use crate::Rule;
+use crate::fake::World;
+
+/// The program died of a signal for which it had no handler.
+pub const UNHANDLED: Rule = Rule::new(
+    "unhandled signal",
+    "Create the listener first thing in `main`, before any await, and keep it. `ctrl_c()` installs nothing until it is polled. In a test it must come from `winddown::signal`.",
+);
+
+/// A signal that must have one owner reached several listeners. See [`expect_one_owner`].
+pub const SEVERAL_OWNERS: Rule = Rule::new(
+    "several owners of a signal",
+    "Every listener gets its own copy of a signal. Listen in one place, and tell the rest through a token.",
+);
+
+/// No program can have a handler in the instant at which it starts, so no signal is aimed at that.
+pub(crate) const FIRST_INSTANT: Duration = Duration::from_millis(1);
+
+/// Waits for SIGINT. As in tokio, the handler is installed by the first poll.
+#[track_caller]
+pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
+    let site = Location::caller();
+    async move {
+        let Some(world) = World::try_current() else { return tokio::signal::ctrl_c().await };
+        let listener = Table::of(&world).listen(Sig::Int, site);
+        poll_fn(|cx| listener.poll(cx)).await;
+        Ok(())
+    }
+}
+
+/// Sends `signal` to the program.
+///
+/// With no handler the run fails as [`UNHANDLED`], unless a platform runs the program as PID 1, which discards the
+/// signal. For SIGKILL there is [`kill`](crate::kill).
+#[track_caller]
+pub fn send(signal: Sig) {
+    let table = Table::of(&World::current());
+    let (actor, wait) = (table.actor.clone(), table.is_in_first_instant() && !table.is_handled(signal));
+    let deliver = move || {
+        if table.deliver(signal) == Arrival::Fatal {
+            table.fail_unhandled(signal);
+        }
+    };
+    if wait {
+        actor.step("started", FIRST_INSTANT).then(move |_| deliver());
+    } else {
+        deliver();
+    }
+}
+
+/// Fails a run in which `signal` reaches more than one listener, and names the line of each.
+#[track_caller]
+pub fn expect_one_owner(signal: Sig) {
+    Table::of(&World::current()).expect_one_owner(signal);
+}

@@ -1,0 +1,60 @@
+//! The signals that a test can send.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A signal that ends a process unless it has a handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Sig {
+    Hup,
+    Int,
+    Quit,
+    Usr1,
+    Usr2,
+    Term,
+}
+
+impl Sig {
+    pub(super) const ALL: [Sig; 6] = [Sig::Hup, Sig::Int, Sig::Quit, Sig::Usr1, Sig::Usr2, Sig::Term];
+
+    /// Such as `SIGTERM`.
+    pub const fn name(self) -> &'static str {
+        ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM"][self as usize]
+    }
+
+    /// Its number on this system.
+    #[cfg(unix)]
+    pub const fn number(self) -> i32 {
+        [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGTERM][self as usize]
+    }
+}
+
+impl fmt::Display for Sig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Takes `SIGTERM` or `TERM`, in any case.
+impl FromStr for Sig {
+    type Err = UnknownSignal;
+
+    fn from_str(text: &str) -> Result<Sig, UnknownSignal> {
+        let spells = |name: &str| text.eq_ignore_ascii_case(name) || text.eq_ignore_ascii_case(&name["SIG".len()..]);
+        Sig::ALL.into_iter().find(|signal| spells(signal.name())).ok_or_else(|| UnknownSignal(text.into()))
+    }
+}
+
+/// The text names no [`Sig`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnknownSignal(String);
+
+impl fmt::Display for UnknownSignal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} is not one of {}", self.0, Sig::ALL.map(Sig::name).join(", "))
+    }
+}
+
+impl std::error::Error for UnknownSignal {}

@@ -1,0 +1,58 @@
+//! `tokio::signal::unix`.
+
+use std::future::poll_fn;
+use std::io;
+use std::panic::Location;
+use std::task::{Context, Poll};
+
+pub use tokio::signal::unix::SignalKind;
+
+use super::Sig;
+use super::table::{Listener, Table};
+use crate::fake::World;
+
+const FORBIDDEN: [i32; 5] = [libc::SIGKILL, libc::SIGSTOP, libc::SIGSEGV, libc::SIGILL, libc::SIGFPE];
+
+/// Installs a handler now and for good, and gives a listener that sees each later signal of this kind.
+#[track_caller]
+pub fn signal(kind: SignalKind) -> io::Result<Signal> {
+    let Some(world) = World::try_current() else {
+        return tokio::signal::unix::signal(kind).map(|real| Signal(Source::Real(real)));
+    };
+    let number = kind.as_raw_value();
+    if number <= 0 || FORBIDDEN.contains(&number) {
+        return Err(io::Error::other(format!("Refusing to register signal {number}")));
+    }
+    Ok(Signal(match Sig::ALL.into_iter().find(|signal| signal.number() == number) {
+        Some(signal) => Source::Fake(Table::of(&world).listen(signal, Location::caller())),
+        None => Source::NeverSent,
+    }))
+}
+
+/// A listener for one kind of signal. Any number of signals between two receives are one event.
+#[must_use = "streams do nothing unless polled"]
+#[derive(Debug)]
+pub struct Signal(Source);
+
+#[derive(Debug)]
+enum Source {
+    Real(tokio::signal::unix::Signal),
+    Fake(Listener),
+    NeverSent,
+}
+
+impl Signal {
+    /// Waits for the next signal. It never gives `None`, and cancelling it loses nothing.
+    pub async fn recv(&mut self) -> Option<()> {
+        poll_fn(|cx| self.poll_recv(cx)).await
+    }
+
+    /// [`Signal::recv`] for a hand-written future.
+    pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
+        match &mut self.0 {
+            Source::Real(signal) => signal.poll_recv(cx),
+            Source::Fake(listener) => listener.poll(cx).map(Some),
+            Source::NeverSent => Poll::Pending,
+        }
+    }
+}

@@ -1,0 +1,90 @@
+use tokio::time::{sleep, timeout};
+use winddown_harness::signal::unix::{Signal, SignalKind, signal};
+use winddown_harness::signal::{SEVERAL_OWNERS, Sig, UNHANDLED, ctrl_c, expect_one_owner, send};
+use winddown_harness::{kill, run_and_stop, shutdown_requested};
+
+use super::*;
+
+async fn has_event(listener: &mut Signal) -> bool {
+    timeout(50 * MS, listener.recv()).await.is_ok()
+}
+
+/// What tokio does with SIGUSR1, which `raise` sends.
+async fn listens_like_tokio(raise: impl Fn()) {
+    let listen = || signal(SignalKind::user_defined1()).unwrap();
+    let (mut first, mut second) = (listen(), listen());
+    for _ in 0..2 {
+        raise();
+        sleep(20 * MS).await;
+    }
+    let mut late = listen();
+    assert!(has_event(&mut first).await && has_event(&mut second).await, "each listener gets a copy");
+    assert!(!has_event(&mut first).await, "two signals are one event");
+    assert!(!has_event(&mut late).await, "a late listener misses it");
+    drop((first, second, late));
+    raise();
+    sleep(20 * MS).await;
+    assert_eq!(signal(SignalKind::from_raw(9)).unwrap_err().to_string(), "Refusing to register signal 9");
+}
+
+#[test]
+fn inside_a_run_listeners_behave_like_tokios() {
+    passes(|| async {
+        listens_like_tokio(|| send(Sig::Usr1)).await;
+        shutdown_requested().await;
+    });
+}
+
+#[tokio::test]
+async fn outside_a_run_listeners_are_tokios() {
+    let command = format!("kill -USR1 {}", std::process::id());
+    listens_like_tokio(|| assert!(std::process::Command::new("sh").args(["-c", &command]).status().unwrap().success()))
+        .await;
+}
+
+#[test]
+fn ctrl_c_installs_nothing_until_it_is_polled() {
+    let program = async || {
+        let interrupt = ctrl_c();
+        sleep(SECOND).await;
+        interrupt.await.unwrap();
+    };
+    breaks(UNHANDLED, move || run_and_stop(program(), || send(Sig::Int), 2 * SECOND));
+}
+
+#[test]
+fn a_handler_installed_by_a_spawned_task_at_the_start_is_in_time() {
+    let program = async || tokio::spawn(ctrl_c()).await.unwrap().unwrap();
+    passes(move || run_and_stop(program(), || send(Sig::Int), SECOND));
+}
+
+#[test]
+fn a_second_owner_is_reported_with_the_line_of_each() {
+    let line = line!();
+    let failure = breaks(SEVERAL_OWNERS, || async {
+        let _framework = signal(SignalKind::terminate());
+        let _library = signal(SignalKind::terminate());
+        expect_one_owner(Sig::Term);
+        shutdown_requested().await;
+        send(Sig::Term);
+    });
+    let lines = format!("listener at {0}:{1}\nlistener at {0}:{2}", file!(), line + 2, line + 3);
+    assert_eq!(failure.detail, Some(lines));
+}
+
+#[test]
+fn a_successor_inherits_no_handler() {
+    breaks(UNHANDLED, || async {
+        drop(signal(SignalKind::terminate()));
+        shutdown_requested().await;
+        kill().await;
+        send(Sig::Term);
+        sleep(SECOND).await;
+    });
+}
+
+#[test]
+fn signals_are_named_as_people_write_them() {
+    assert_eq!(["SIGTERM", "term", "SigInt"].map(str::parse), [Ok(Sig::Term), Ok(Sig::Term), Ok(Sig::Int)]);
+    assert!("KILL".parse::<Sig>().unwrap_err().to_string().starts_with("\"KILL\" is not one of SIGHUP"));
+}

@@ -39,7 +39,7 @@ impl Consumer {
     pub async fn receive(&mut self, wait: Duration) -> Option<Message> {
         sim::timeout(wait, self.arrivals.next()).await?;
         let _reply = Reply::send(&self.broker);
-        sim::delay(self.broker.reply.clone()).await;
+        sim::delay("receive", self.broker.reply.clone()).await;
         self.broker.delivered.accept();
         Some(Message(self.broker.clone()))
     }
@@ -65,7 +65,7 @@ pub struct Message(Arc<Broker>);
 
 impl Message {
     pub async fn delete(self) {
-        sim::delay(self.0.reply.clone()).await;
+        sim::delay("delete", self.0.reply.clone()).await;
         self.0.delivered.finish(1);
     }
 }

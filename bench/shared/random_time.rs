@@ -9,7 +9,7 @@ use crate::scheduling::random_below;
 pub use crate::scheduling::spawn;
 use crate::subjects::parts::Load;
 
-pub async fn delay(range: RangeInclusive<Duration>) {
+pub async fn delay(_name: &str, range: RangeInclusive<Duration>) {
     let (least, most) = (range.start().as_millis() as u64, range.end().as_millis() as u64);
     let millis = least + random_below(most - least + 1);
     if millis > 0 {
@@ -26,7 +26,7 @@ pub async fn timeout<F: Future>(wait: Duration, future: F) -> Option<F::Output> 
 }
 
 pub async fn stop_requested(load: Load) {
-    delay(Duration::ZERO..=load.within * 6 / 5).await;
+    delay("stop", Duration::ZERO..=load.within * 6 / 5).await;
 }
 
 pub async fn stops_within<F: Future>(bound: Duration, stop: F) -> F::Output {

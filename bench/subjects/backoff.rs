@@ -12,7 +12,7 @@ const LOAD: Load = Load { count: 3, within: ms(60_000) };
 const BACKOFFS: [Duration; 3] = [ms(1_000), ms(4_000), ms(16_000)];
 
 async fn upload_succeeds() -> bool {
-    up_to(ms(100)).await;
+    up_to("upload", ms(100)).await;
     !sim::fault()
 }
 

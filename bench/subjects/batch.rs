@@ -25,7 +25,7 @@ impl Batch {
     async fn flush(&self) {
         let items = self.items.swap(0, SeqCst);
         if items > 0 {
-            up_to(ms(5)).await;
+            up_to("flush", ms(5)).await;
             self.tally.finish(items);
         }
     }

@@ -25,7 +25,7 @@ impl Connection {
             Twin::Fixed => Some(self.closing.lock().await),
         };
         if !self.closed.swap(true, SeqCst) {
-            up_to(ms(20)).await;
+            up_to("close", ms(20)).await;
             self.unsent.finish(1);
         }
     }

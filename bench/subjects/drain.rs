@@ -18,7 +18,7 @@ pub async fn run(twin: Twin) {
             tally.accept();
             let tally = tally.clone();
             let task = sim::spawn(async move {
-                up_to(ms(200)).await;
+                up_to("handler", ms(200)).await;
                 tally.finish(1);
             });
             tasks.lock().unwrap().push(task);

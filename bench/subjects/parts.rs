@@ -15,8 +15,8 @@ pub const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
 }
 
-pub async fn up_to(most: Duration) {
-    sim::delay(Duration::ZERO..=most).await;
+pub fn up_to(name: &'static str, most: Duration) -> impl Future<Output = ()> {
+    sim::delay(name, Duration::ZERO..=most)
 }
 
 pub async fn in_order(first: impl Future<Output = ()>, second: impl Future<Output = ()>) {
@@ -33,19 +33,15 @@ pub struct Load {
 }
 
 impl Load {
-    /// Calls `arrive` for each item. On average the last one comes at `within`.
-    pub fn feed(self, arrive: impl Fn() + Send + 'static) {
-        sim::spawn(async move {
-            for _ in 0..self.count {
-                up_to(self.within * 2 / self.count).await;
-                arrive();
-            }
-        });
-    }
-
+    /// On average the last event comes at `within`.
     pub fn events(self) -> Events {
         let (sender, receiver) = mpsc::unbounded_channel();
-        self.feed(move || _ = sender.send(()));
+        sim::spawn(async move {
+            for _ in 0..self.count {
+                up_to("arrival", self.within * 2 / self.count).await;
+                _ = sender.send(());
+            }
+        });
         Events(receiver)
     }
 }

@@ -11,7 +11,7 @@ const LOAD: Load = Load { count: 5, within: ms(1_000) };
 
 async fn handle(tally: &Tally) {
     tally.accept();
-    up_to(ms(5)).await;
+    up_to("handler", ms(5)).await;
     tally.finish(1);
 }
 

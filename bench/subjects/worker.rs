@@ -101,7 +101,7 @@ async fn pump(
         let Some(message) = received else { continue };
         let slot = slots.clone().acquire_owned().await.unwrap();
         sim::spawn(async move {
-            up_to(story.handler).await;
+            up_to("handler", story.handler).await;
             message.delete().await;
             drop(slot);
         });

@@ -3,6 +3,7 @@
 //! The runner starts one process per [`Job`], with the job as JSON in its only argument. The
 //! process prints a JSON array with one [`Search`] per seed.
 
+pub mod alone;
 mod corpus;
 mod meter;
 mod setup;

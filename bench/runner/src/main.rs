@@ -1,7 +1,9 @@
 //! What `bench/run` starts. The method is in `docs/speed.md`.
 
+mod alone;
 mod binaries;
 mod cell;
+mod clean_build;
 mod markdown;
 mod options;
 mod page;
@@ -10,6 +12,7 @@ mod tables;
 mod targets;
 
 use anyhow::Result;
+use bench_protocol::Setup;
 use clap::Parser;
 
 use options::{Options, Part};
@@ -30,6 +33,9 @@ fn main() -> Result<()> {
     let (fixed, buggy) = (options.parts.contains(&Part::Fixed), options.parts.contains(&Part::Buggy));
     if (fixed || buggy) && options.peers.iter().any(|setup| setup.is_ours()) {
         text += &targets::against_peers(&race);
+    }
+    if options.peers.contains(&Setup::Winddown) {
+        text += &alone::targets(&options)?;
     }
     if fixed || buggy {
         text += &tables::wrong_verdicts(&race);

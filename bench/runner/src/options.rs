@@ -19,7 +19,7 @@ pub struct Options {
     #[arg(long = "profile", value_name = "PROFILE", value_delimiter = ',', default_value = "dev,release")]
     pub profiles: Vec<Profile>,
     /// Only these measurements
-    #[arg(long, value_delimiter = ',', default_value = "fixed,buggy,threads,scaling,build")]
+    #[arg(long, value_delimiter = ',', default_value = "fixed,buggy,shrink,threads,scaling,build")]
     pub parts: Vec<Part>,
     /// Searches for each bug
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
@@ -58,6 +58,8 @@ pub enum Part {
     Fixed,
     /// Time and runs to catch each bug
     Buggy,
+    /// winddown's time from a failing run to its report
+    Shrink,
     /// winddown on two threads
     Threads,
     /// winddown on ten times the input

@@ -20,7 +20,7 @@ async fn steps(count: u32) {
     }
 }
 
-pub async fn delay(_: RangeInclusive<Duration>) {
+pub async fn delay(_name: &str, _: RangeInclusive<Duration>) {
     yield_now().await;
 }
 

@@ -5,5 +5,7 @@ pub use winddown_broker as broker;
 pub use winddown_broker::Queue;
 pub use winddown_harness::*;
 pub use winddown_macros::test;
+#[doc(inline)]
+pub use winddown_process as process;
 
 pub mod manual;

@@ -1,0 +1,171 @@
+//! `tokio::process::Command`.
+
+use std::ffi::OsStr;
+use std::future::Future;
+use std::io;
+use std::panic::Location;
+use std::path::Path;
+use std::process::{ExitStatus, Output, Stdio};
+
+use winddown_harness::Rule;
+use winddown_harness::fake::{Site, World};
+
+use super::Backing::Fake;
+use super::fake_child::FakeChild;
+use super::fake_end::FakeEnd;
+use super::link::Link;
+use super::{Child, ChildStderr, ChildStdin, ChildStdout, launch};
+use crate::kernel::Kernel;
+
+/// Builds a child process: a fake in a run, and a real one outside. See [`tokio::process::Command`].
+#[derive(Debug)]
+pub struct Command {
+    real: tokio::process::Command,
+    has_pre_exec: bool,
+}
+
+macro_rules! setters {
+    ($(fn $name:ident $(<$($generic:ident: $bound:path),*>)? ($($argument:ident: $type:ty),*);)*) => {$(
+        #[doc = concat!("As [`tokio::process::Command::", stringify!($name), "`].")]
+        pub fn $name $(<$($generic: $bound),*>)? (&mut self, $($argument: $type),*) -> &mut Command {
+            self.real.$name($($argument),*);
+            self
+        }
+    )*};
+}
+
+impl Command {
+    /// A command that runs `program`. In a run, the test must describe it with a [`Program`](crate::Program).
+    pub fn new<S: AsRef<OsStr>>(program: S) -> Command {
+        std::process::Command::new(program).into()
+    }
+
+    setters! {
+        fn arg<S: AsRef<OsStr>>(arg: S);
+        fn args<I: IntoIterator<Item = S>, S: AsRef<OsStr>>(args: I);
+        fn arg0<S: AsRef<OsStr>>(arg: S);
+        fn env<K: AsRef<OsStr>, V: AsRef<OsStr>>(key: K, value: V);
+        fn envs<I: IntoIterator<Item = (K, V)>, K: AsRef<OsStr>, V: AsRef<OsStr>>(vars: I);
+        fn env_remove<K: AsRef<OsStr>>(key: K);
+        fn env_clear();
+        fn current_dir<P: AsRef<Path>>(dir: P);
+        fn stdin<T: Into<Stdio>>(stdio: T);
+        fn stdout<T: Into<Stdio>>(stdio: T);
+        fn stderr<T: Into<Stdio>>(stdio: T);
+        fn kill_on_drop(kill_on_drop: bool);
+        fn uid(id: u32);
+        fn gid(id: u32);
+        fn process_group(group: i32);
+    }
+
+    /// As [`tokio::process::Command::pre_exec`]. A fake does not run the closure. As it may call `setsid` or
+    /// `setpgid`, the fake is taken to lead a process group.
+    ///
+    /// # Safety
+    /// As for tokio's method.
+    #[allow(unsafe_code)]
+    pub unsafe fn pre_exec<F>(&mut self, closure: F) -> &mut Command
+    where
+        F: FnMut() -> io::Result<()> + Send + Sync + 'static,
+    {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { self.real.pre_exec(closure) };
+        self.has_pre_exec = true;
+        self
+    }
+
+    /// Whether dropping the child sends it SIGKILL.
+    pub fn get_kill_on_drop(&self) -> bool {
+        self.real.get_kill_on_drop()
+    }
+
+    /// The standard library's command inside this one.
+    pub fn as_std(&self) -> &std::process::Command {
+        self.real.as_std()
+    }
+
+    /// The same, to change it. Spawning it directly starts a real process, even in a run.
+    pub fn as_std_mut(&mut self) -> &mut std::process::Command {
+        self.real.as_std_mut()
+    }
+
+    /// The same, by value. Spawning it starts a real process, even in a run.
+    pub fn into_std(self) -> std::process::Command {
+        self.real.into_std()
+    }
+
+    /// Starts the child.
+    #[track_caller]
+    pub fn spawn(&mut self) -> io::Result<Child> {
+        match World::try_current() {
+            Some(world) => self.spawn_fake(&world, Location::caller()),
+            None => self.real.spawn().map(Into::into),
+        }
+    }
+
+    /// Starts a real child through `spawn`. In a run it starts a fake, and `spawn` is not called.
+    #[cfg(tokio_unstable)]
+    #[track_caller]
+    pub fn spawn_with(
+        &mut self,
+        spawn: impl FnOnce(&mut std::process::Command) -> io::Result<std::process::Child>,
+    ) -> io::Result<Child> {
+        match World::try_current() {
+            Some(world) => self.spawn_fake(&world, Location::caller()),
+            None => self.real.spawn_with(spawn).map(Into::into),
+        }
+    }
+
+    /// Starts the child now, and gives a future that closes its pipes and waits for it.
+    #[track_caller]
+    pub fn status(&mut self) -> impl Future<Output = io::Result<ExitStatus>> + use<> {
+        let (child, site) = (self.spawn(), Location::caller());
+        async move {
+            let mut child = child?;
+            (child.stdin, child.stdout, child.stderr) = (None, None, None);
+            child.wait_at(site).await
+        }
+    }
+
+    /// Starts the child now with both outputs piped, and gives a future that collects them.
+    #[track_caller]
+    pub fn output(&mut self) -> impl Future<Output = io::Result<Output>> + use<> {
+        let (child, site) = (self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn(), Location::caller());
+        async move { child?.output_at(site).await }
+    }
+
+    fn spawn_fake(&self, world: &World, site: Site) -> io::Result<Child> {
+        if !world.is_live() {
+            return Err(io::Error::other("winddown: the program has been killed, or its run is over"));
+        }
+        let Some(mut launch) = launch::read(self.as_std()) else {
+            let message = "this version of Rust does not show how a `Command`'s streams are set up";
+            world.fail(winddown_harness::Violation::new(Rule::UNSUPPORTED, message));
+            return Err(io::Error::other(message));
+        };
+        if self.has_pre_exec && launch.group.is_none() {
+            world.caveat("`pre_exec` closures were not run, and each such child was taken to lead a process group");
+            launch.group = Some(0);
+        }
+        let kernel = Kernel::of(world);
+        let (process, [stdin, stdout, stderr]) = kernel.spawn(self.as_std(), launch, site)?;
+        let link = Link::new(kernel, process);
+        let end = |pipe| FakeEnd::new(link.clone(), pipe);
+        let stdin = stdin.map(|pipe| ChildStdin(Fake(end(pipe))));
+        let stdout = stdout.map(|pipe| ChildStdout(Fake(end(pipe))));
+        let stderr = stderr.map(|pipe| ChildStderr(Fake(end(pipe))));
+        Ok(Child { process: Fake(FakeChild::new(link, site, self.get_kill_on_drop())), stdin, stdout, stderr })
+    }
+}
+
+impl From<std::process::Command> for Command {
+    fn from(command: std::process::Command) -> Command {
+        tokio::process::Command::from(command).into()
+    }
+}
+
+impl From<tokio::process::Command> for Command {
+    fn from(real: tokio::process::Command) -> Command {
+        Command { real, has_pre_exec: false }
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads back how a command is set up.
+//!
+//! `Stdio` is opaque, and the standard library has no getter for it or for the process group. Its alternate `Debug`
+//! output is the one place that shows them, however they were set. Arguments appear there escaped, each on one
+//! indented line, so none can pose as a field.
+
+use std::process::Command;
+
+use crate::kernel::{Launch, Plumbing};
+
+/// What the standard library keeps in place of a string with a NUL byte.
+const NUL_MARK: &str = "\"<string-with-nul>\"";
+
+/// Gives `None` if this version of the standard library shows something unknown.
+pub(super) fn read(command: &Command) -> Option<Launch> {
+    let shown = format!("{command:#?}");
+    if !shown.starts_with("Command {\n    program:") {
+        return None;
+    }
+    let value = |field: &str| shown.split_once(field).map(|(_, rest)| rest.trim_start());
+    let plumbing = |field| value(field).map_or(Some(Plumbing::Inherit), plumbing);
+    let stdio = [plumbing("\n    stdin: Some(")?, plumbing("\n    stdout: Some(")?, plumbing("\n    stderr: Some(")?];
+    let group = match value("\n    pgroup: Some(") {
+        Some(text) => Some(number(text)?),
+        None => None,
+    };
+    Some(Launch { stdio, group, holds_nul: shown.contains(NUL_MARK) })
+}
+
+fn plumbing(text: &str) -> Option<Plumbing> {
+    match text.split_once([',', '('])?.0 {
+        "Inherit" | "StaticFd" => Some(Plumbing::Inherit),
+        "Null" => Some(Plumbing::Null),
+        "MakePipe" => Some(Plumbing::Pipe),
+        "Fd" => number(text.split_once("fd: ")?.1).map(Plumbing::Descriptor),
+        _ => None,
+    }
+}
+
+fn number(text: &str) -> Option<i32> {
+    text.split_once(',')?.0.parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::process::CommandExt;
+    use std::process::Stdio;
+
+    use super::*;
+
+    #[test]
+    fn every_kind_of_stream_and_the_group_are_read_back() {
+        let file = std::fs::File::open("/dev/null").unwrap();
+        let stdio = [Plumbing::Null, Plumbing::Pipe, Plumbing::Descriptor(file.as_raw_fd())];
+        let mut command = Command::new("tool");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(file).process_group(7);
+        assert_eq!(read(&command), Some(Launch { stdio, group: Some(7), holds_nul: false }));
+        command.stdin(Stdio::inherit()).stdout(std::io::stderr()).stderr(Stdio::inherit());
+        assert_eq!(read(&command).unwrap().stdio, [Plumbing::Inherit; 3]);
+    }
+
+    #[test]
+    fn an_argument_cannot_pose_as_a_field() {
+        let text = "\n    stdout: Some(\n        MakePipe,\n    ),\n    pgroup: Some(\n        0,\n";
+        let plain = Launch { stdio: [Plumbing::Inherit; 3], group: None, holds_nul: false };
+        assert_eq!(read(Command::new(text).arg(text).env(text, text).current_dir(text)), Some(plain));
+    }
+}

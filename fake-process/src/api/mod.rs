@@ -1,0 +1,24 @@
+//! tokio's process API, over the fake in a run and over tokio outside one.
+
+mod child;
+mod command;
+mod fake_child;
+mod fake_end;
+mod kill;
+mod launch;
+mod link;
+mod pipes;
+#[cfg(all(target_os = "linux", not(miri)))]
+mod symbols;
+
+pub use child::Child;
+pub use command::Command;
+pub use kill::kill;
+pub use pipes::{ChildStderr, ChildStdin, ChildStdout};
+
+/// What stands behind a handle.
+#[derive(Debug)]
+enum Backing<Real, Fake> {
+    Real(Real),
+    Fake(Fake),
+}

@@ -1,0 +1,142 @@
+//! Carries out what each process's model asks for.
+
+use std::sync::Arc;
+
+use super::moves::Move;
+use super::process::{Input, Life, Origin, Process, Reaper};
+use super::{ProcessId, Table};
+use crate::model::{Disposition, Effect, Model, Words};
+use crate::{Ending, Exit, Signal, Stream};
+
+/// How much of a write the story quotes.
+const QUOTED: usize = 40;
+
+impl Table {
+    /// Lets every process go on until it waits.
+    pub(super) fn settle(&mut self) {
+        let mut index = 0;
+        while let Some(&id) = self.alive.get(index) {
+            self.act(id);
+            // An end can free a process that has had its turn.
+            index = if self.alive.get(index) == Some(&id) { index + 1 } else { 0 };
+        }
+        for index in 0..self.alive.len() {
+            let id = self.alive[index];
+            if self.has_input(id) {
+                self.schedule_soon(id, Move::Read);
+            }
+        }
+    }
+
+    fn act(&mut self, id: ProcessId) {
+        loop {
+            let process = &mut self.processes[id];
+            // A signal is handled before any more of the process's code runs.
+            if process.life != Life::Running || process.suspended.is_some() || !process.signals.is_empty() {
+                return;
+            }
+            match process.model.step() {
+                Effect::Write { stream, bytes, from, words } => {
+                    if !self.write_output(id, stream, bytes, from, words) {
+                        return;
+                    }
+                }
+                Effect::Sleep(alarm, window) => self.schedule(id, Move::Wake(alarm), window),
+                Effect::Disposition(_) => {}
+                Effect::Fork(model) => self.fork(id, *model),
+                Effect::SignalChildren(signal) => self.signal_children(id, signal),
+                Effect::End(exit, ending) => self.end(id, exit, ending),
+                Effect::Idle => return,
+            }
+        }
+    }
+
+    /// Says whether the write is over.
+    fn write_output(&mut self, id: ProcessId, stream: Stream, bytes: Arc<[u8]>, from: usize, words: Words) -> bool {
+        let (process, rest) = (&mut self.processes[id], &bytes[from..]);
+        let count = match process.streams.outputs[stream as usize].map(|pipe| &mut self.pipes[pipe]) {
+            Some(pipe) if pipe.is_broken() && !rest.is_empty() => {
+                self.break_pipe(id, stream);
+                return true;
+            }
+            Some(pipe) => pipe.write(rest),
+            None => rest.len(),
+        };
+        let finished = count == rest.len();
+        process.model.wrote(count, finished);
+        let was_blocked = std::mem::replace(&mut process.blocked_on, (!finished).then_some(stream)).is_some();
+        if !finished {
+            if !was_blocked {
+                process.tell("blocked", || format!("blocks: its {} is full", stream.name()));
+            }
+            return false;
+        }
+        let event = match words {
+            Words::Ready => "ready",
+            Words::Trailer => "trailer",
+            Words::Other => "print",
+        };
+        process.tell(event, || format!("writes {} to {}", quoted(&bytes), stream.name()));
+        if stream == Stream::Stderr {
+            process.last_error = Some(bytes);
+        }
+        self.family(id).wrote_trailer |= words == Words::Trailer;
+        true
+    }
+
+    fn break_pipe(&mut self, id: ProcessId, stream: Stream) {
+        let process = &mut self.processes[id];
+        process.tell("broken-pipe", || format!("writes to {}, whose reader is gone", stream.name()));
+        process.model.wrote(0, true);
+        process.blocked_on = None;
+        match process.model.disposition(Signal::PIPE) {
+            Disposition::Terminate => self.end(id, Exit::Signal(Signal::PIPE), Ending::OnItsOwn),
+            Disposition::Handle => {
+                process.signals.push(Signal::PIPE);
+                self.schedule_soon(id, Move::React);
+            }
+            Disposition::Ignore | Disposition::Suspend => {}
+        }
+    }
+
+    fn fork(&mut self, id: ProcessId, model: Model) {
+        let parent = &self.processes[id];
+        parent.tell("fork", || "starts a child of its own".into());
+        let origin = Origin { is_descendant: true, ..parent.origin };
+        let child = Process::new(parent.actor.clone(), origin, model, parent.group, parent.streams);
+        self.admit(Process { reaper: Reaper::Process(id), ..child });
+    }
+
+    fn has_input(&self, id: ProcessId) -> bool {
+        let process = &self.processes[id];
+        let waiting = match process.streams.input {
+            Input::Pipe(pipe) => self.pipes[pipe].is_readable(),
+            Input::Empty => true,
+            Input::Silent => false,
+        };
+        let is_free = process.life == Life::Running && process.blocked_on.is_none();
+        waiting && is_free && !process.input_ended && process.model.reads_input()
+    }
+
+    pub(super) fn read_input(&mut self, id: ProcessId) {
+        if !self.has_input(id) {
+            return;
+        }
+        let process = &mut self.processes[id];
+        if let Input::Pipe(pipe) = process.streams.input {
+            process.model.input(self.pipes[pipe].read(usize::MAX));
+            if !self.pipes[pipe].is_finished() {
+                return;
+            }
+        }
+        process.input_ended = true;
+        process.model.end_of_input();
+    }
+}
+
+pub(super) fn quoted(bytes: &[u8]) -> String {
+    match bytes.len() {
+        ..=QUOTED => format!("{:?}", String::from_utf8_lossy(bytes).trim_end_matches('\n')),
+        length => format!("{length} bytes"),
+    }
+}

@@ -1,0 +1,95 @@
+//! The processes and pipes of one run: as much of a kernel as a parent can observe.
+
+mod acting;
+mod judge;
+mod moves;
+mod parent;
+mod pipe;
+mod process;
+mod signals;
+mod spawn;
+
+use std::os::fd::RawFd;
+use std::sync::MutexGuard;
+
+use winddown_harness::fake::{Actor, Shared, Stage, World};
+use winddown_harness::{Rule, Violation};
+
+use crate::{Behaviour, Spawn};
+use pipe::Pipe;
+use process::Process;
+pub(crate) use signals::is_fake;
+pub(crate) use spawn::{Launch, Plumbing};
+
+pub(crate) type ProgramId = usize;
+pub(crate) type ProcessId = usize;
+pub(crate) type PipeId = usize;
+
+pub(crate) type Decider = Shared<Box<dyn FnMut(&std::process::Command) -> Behaviour + Send>>;
+
+/// The run's one process table.
+#[derive(Clone)]
+pub(crate) struct Kernel(Shared<Table>);
+
+pub(crate) struct Table {
+    world: World,
+    /// Records that something was spawned, whichever program it was.
+    any_program: Actor,
+    pub(crate) programs: Vec<Described>,
+    processes: Vec<Process>,
+    /// The processes that have not ended.
+    alive: Vec<ProcessId>,
+    pipes: Vec<Pipe>,
+    /// Pipe ends that were turned into a `Stdio`, by the descriptor that stands for each.
+    lent: Vec<(RawFd, PipeId)>,
+}
+
+/// A program that the test has described.
+pub(crate) struct Described {
+    pub(crate) actor: Actor,
+    decide: Decider,
+    pub(crate) may_outlive: bool,
+    pub(crate) must_be_reaped: bool,
+    pub(crate) spawns: Vec<Spawn>,
+}
+
+impl Described {
+    pub(crate) fn new(actor: Actor, decide: Decider) -> Described {
+        Described { actor, decide, may_outlive: false, must_be_reaped: false, spawns: Vec::new() }
+    }
+}
+
+impl Kernel {
+    pub(crate) fn of(world: &World) -> Kernel {
+        world.shared(|| Kernel::new(world))
+    }
+
+    fn new(world: &World) -> Kernel {
+        let any_program = world.actor("children");
+        any_program.require("spawn", || {
+            let message = "no run spawned a program that the test describes; does the code use winddown's `Command`?";
+            Violation::new(Rule::VACUOUS, message)
+        });
+        let kernel = Kernel(Shared::new(Table {
+            world: world.clone(),
+            any_program,
+            programs: Vec::new(),
+            processes: Vec::new(),
+            alive: Vec::new(),
+            pipes: Vec::new(),
+            lent: Vec::new(),
+        }));
+        let on = |stage, hook: fn(&mut Table)| {
+            let kernel = kernel.clone();
+            world.on(stage, move || hook(&mut kernel.lock()));
+        };
+        on(Stage::Kill, Table::lose_parent);
+        on(Stage::Settled, Table::judge);
+        on(Stage::Failed, Table::explain);
+        kernel
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Table> {
+        self.0.lock()
+    }
+}

@@ -1,0 +1,143 @@
+//! When a process gets to do something: between two polls, or inside one of its parent's calls.
+
+use std::time::Duration;
+
+use winddown_harness::Window;
+use winddown_harness::fake::Scheduled;
+
+use super::process::Life;
+use super::{Kernel, ProcessId, Table};
+use crate::model::Alarm;
+use crate::{Ending, Exit};
+
+/// What the real thing does in microseconds. It is at least 1 ms, so that time moves in a loop that respawns.
+const SOON: Window = Window::millis(1, 10);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Move {
+    /// It ends on its own, as its behaviour allows at any moment.
+    Crash(Exit),
+    Start,
+    Wake(Alarm),
+    /// It acts on the signals that it has been sent.
+    React,
+    Read,
+    Die,
+    /// The runtime reaps it.
+    Collect,
+}
+
+impl Move {
+    fn name(self) -> &'static str {
+        match self {
+            Move::Crash(_) => "crash",
+            Move::Start => "start",
+            Move::Wake(_) => "wake",
+            Move::React => "react",
+            Move::Read => "read",
+            Move::Die => "die",
+            Move::Collect => "collect",
+        }
+    }
+}
+
+pub(super) struct Pending {
+    next: Move,
+    /// From when it can happen inside a call.
+    opens: Duration,
+    step: Scheduled,
+}
+
+impl Pending {
+    pub(super) fn cancel(self) {
+        self.step.cancel();
+    }
+}
+
+impl Table {
+    pub(super) fn schedule(&mut self, id: ProcessId, next: Move, window: Window) {
+        self.offer(id, next, window, window.earliest());
+    }
+
+    /// Does nothing if the move is already on its way.
+    pub(super) fn schedule_soon(&mut self, id: ProcessId, next: Move) {
+        if !self.is_pending(id, next) {
+            self.offer(id, next, SOON, Duration::ZERO);
+        }
+    }
+
+    fn is_pending(&self, id: ProcessId, next: Move) -> bool {
+        let process = &self.processes[id];
+        process.moves.iter().any(|pending| pending.next == next)
+            || process.suspended.as_ref().is_some_and(|due| due.contains(&next))
+    }
+
+    fn offer(&mut self, id: ProcessId, next: Move, window: Window, opens_after: Duration) {
+        let (process, world) = (&mut self.processes[id], self.world.clone());
+        let mut step = process.actor.step(next.name(), window);
+        if let Move::Wake(Alarm { number, repeats: false }) = next {
+            // Numbered, so that a calm run waits for it.
+            step = step.item(number);
+        }
+        let step = step.then(move |_| {
+            let kernel = Kernel::of(&world);
+            let mut table = kernel.lock();
+            table.processes[id].moves.retain(|pending| pending.next != next);
+            table.make(id, next);
+        });
+        process.moves.push(Pending { next, opens: self.world.now() + opens_after, step });
+    }
+
+    /// The moves that could be made at this instant.
+    fn open_moves(&self, id: ProcessId) -> impl Iterator<Item = (usize, Move)> + Clone {
+        let (process, now) = (&self.processes[id], self.world.now());
+        // The runtime cannot reap while one of its tasks is in a call.
+        let is_open = move |pending: &Pending| pending.opens <= now && pending.next != Move::Collect;
+        let moves = if process.suspended.is_some() || self.world.has_exited() { &[] } else { &process.moves[..] };
+        moves.iter().enumerate().filter(move |(_, pending)| is_open(pending)).map(|(at, pending)| (at, pending.next))
+    }
+
+    /// A child runs alongside its parent, so the search may let it get in ahead of any call. `choice` names the call.
+    pub(super) fn race(&mut self, id: ProcessId, choice: &'static str) {
+        while !self.processes[id].moves.is_empty() {
+            let mut open = self.open_moves(id);
+            let taken = self.processes[id].actor.fault(choice, open.clone().count());
+            let Some((index, _)) = taken.checked_sub(1).and_then(|option| open.nth(option)) else { return };
+            drop(open);
+            self.make_early(id, index);
+        }
+    }
+
+    /// Makes a move that is bound to come, for a parent that waits for it without ever yielding.
+    pub(super) fn hurry(&mut self, id: ProcessId) {
+        let certain = self.open_moves(id).find(|(_, next)| !matches!(next, Move::Crash(_) | Move::Wake(_)));
+        if let Some((index, _)) = certain {
+            self.make_early(id, index);
+        }
+    }
+
+    fn make_early(&mut self, id: ProcessId, index: usize) {
+        let process = &mut self.processes[id];
+        let Pending { next, step, .. } = process.moves.remove(index);
+        step.cancel();
+        process.actor.event(next.name()).record();
+        self.make(id, next);
+    }
+
+    fn make(&mut self, id: ProcessId, next: Move) {
+        let process = &mut self.processes[id];
+        if let Some(due) = &mut process.suspended {
+            return due.push(next);
+        }
+        match next {
+            Move::Crash(exit) => self.end(id, exit, Ending::OnItsOwn),
+            Move::Start => process.life = Life::Running,
+            Move::Wake(alarm) => process.model.wake(alarm),
+            Move::React => self.react(id),
+            Move::Read => self.read_input(id),
+            Move::Die => self.bury(id),
+            Move::Collect => process.life = Life::Reaped,
+        }
+        self.settle();
+    }
+}

@@ -1,0 +1,136 @@
+//! What the program does with a child that it has spawned, apart from signalling it.
+
+use std::io;
+use std::os::fd::RawFd;
+use std::task::{Poll, Waker};
+
+use winddown_harness::fake::{Actor, Site};
+
+use super::acting::quoted;
+use super::pipe::End;
+use super::process::{Life, Reaper};
+use super::signals::pid_of;
+use super::{PipeId, ProcessId, Table};
+use crate::Exit;
+
+impl Table {
+    pub(crate) fn identify(&self, id: ProcessId) -> (Actor, i32) {
+        (self.processes[id].actor.clone(), pid_of(id))
+    }
+
+    /// Says whether the child has ended, and if not, has `waker` woken when it does.
+    pub(crate) fn watch_exit(&mut self, id: ProcessId, waker: &Waker) -> bool {
+        let process = &mut self.processes[id];
+        let has_ended = matches!(process.life, Life::Zombie(_));
+        process.waiter = (!has_ended).then(|| waker.clone());
+        has_ended
+    }
+
+    /// `try_wait`. A parent that is `insistent` keeps asking without letting time pass.
+    pub(crate) fn check(&mut self, id: ProcessId, insistent: bool, site: Site) -> Option<Exit> {
+        if insistent {
+            self.hurry(id);
+        } else {
+            self.race(id, "before-check");
+        }
+        let exit = self.reap(id, site);
+        if exit.is_none() && !insistent {
+            let process = &self.processes[id];
+            process.actor.event("check").at(site).say(|| format!("finds {process} still running"));
+        }
+        exit
+    }
+
+    pub(crate) fn reap(&mut self, id: ProcessId, site: Site) -> Option<Exit> {
+        let process = &mut self.processes[id];
+        let Life::Zombie(exit) = process.life else { return None };
+        process.life = Life::Reaped;
+        process.actor.event("reap").at(site).say(|| format!("reaps {process}: {exit}"));
+        self.family(id).reaped = !self.world.has_exited();
+        Some(exit)
+    }
+
+    /// The `Child` is dropped, so the runtime will reap it.
+    pub(crate) fn disown(&mut self, id: ProcessId) {
+        let process = &mut self.processes[id];
+        (process.reaper, process.waiter) = (Reaper::Runtime, None);
+        match process.life {
+            Life::Zombie(_) => process.life = Life::Reaped,
+            _ if process.is_running() => process.tell("drop", || "runs on, though its `Child` is dropped".into()),
+            _ => {}
+        }
+    }
+
+    /// Says whether a read would return at once, and if not, has `waker` woken when it would.
+    pub(crate) fn watch_output(&mut self, pipe: PipeId, waker: &Waker) -> bool {
+        let pipe = &mut self.pipes[pipe];
+        pipe.waiter = (!pipe.is_readable()).then(|| waker.clone());
+        pipe.is_readable()
+    }
+
+    pub(crate) fn read(&mut self, pipe: PipeId, buffer: &mut tokio::io::ReadBuf<'_>) {
+        buffer.put_slice(self.pipes[pipe].read(buffer.remaining()));
+        self.settle();
+    }
+
+    pub(crate) fn write(
+        &mut self,
+        id: ProcessId,
+        pipe: PipeId,
+        bytes: &[u8],
+        waker: &Waker,
+    ) -> Poll<io::Result<usize>> {
+        if bytes.is_empty() {
+            return Poll::Ready(Ok(0));
+        }
+        self.race(id, "before-write");
+        let (process, pipe) = (&self.processes[id], &mut self.pipes[pipe]);
+        if pipe.is_broken() {
+            process.tell("input-refused", || format!("is gone, so the write of {} fails", quoted(bytes)));
+            return Poll::Ready(Err(io::Error::from_raw_os_error(libc::EPIPE)));
+        }
+        pipe.waiter = None;
+        let count = pipe.write(bytes);
+        if count == 0 {
+            pipe.waiter = Some(waker.clone());
+            return Poll::Pending;
+        }
+        process.tell("input", || format!("is sent {} on stdin", quoted(&bytes[..count])));
+        self.family(id).stdin.extend_from_slice(&bytes[..count]);
+        self.settle();
+        Poll::Ready(Ok(count))
+    }
+
+    /// Closes the program's end of one of the child's pipes.
+    pub(crate) fn close(&mut self, id: ProcessId, pipe: PipeId) {
+        let process = &self.processes[id];
+        if self.pipes[pipe].close_parents_end() == Some(End::Write) && process.model.reads_input() {
+            process.tell("input-closed", || "has its stdin closed".into());
+        }
+        self.settle();
+    }
+
+    /// Keeps the program's end open, for the next child that is given `fd`.
+    pub(crate) fn lend(&mut self, pipe: PipeId, fd: RawFd) {
+        self.lent.push((fd, pipe));
+    }
+
+    /// The program is killed: its ends of the pipes close, and init adopts its children.
+    pub(super) fn lose_parent(&mut self) {
+        for process in &mut self.processes {
+            if let Reaper::Handle | Reaper::Runtime = process.reaper {
+                (process.reaper, process.waiter) = (Reaper::Init, None);
+                match process.life {
+                    Life::Zombie(_) => process.life = Life::Reaped,
+                    _ if process.is_running() => process.actor.count("orphaned"),
+                    _ => {}
+                }
+            }
+        }
+        for pipe in &mut self.pipes {
+            pipe.close_parents_end();
+        }
+        self.lent.clear();
+        self.settle();
+    }
+}

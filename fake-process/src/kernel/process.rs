@@ -1,0 +1,189 @@
+//! One entry of the process table.
+
+use std::fmt;
+use std::sync::Arc;
+use std::task::Waker;
+
+use winddown_harness::fake::Actor;
+
+use super::moves::{Move, Pending};
+use super::pipe::End;
+use super::{PipeId, ProcessId, ProgramId, Table};
+use crate::model::Model;
+use crate::{Ending, Exit, Signal, Spawn, Stream};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Life {
+    /// It has a pid, and has run none of its code.
+    Starting,
+    Running,
+    /// A fatal signal has settled its status, which the parent cannot see yet.
+    Dying(Exit),
+    Zombie(Exit),
+    Reaped,
+}
+
+/// Who will reap a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reaper {
+    /// The program, through its `Child`.
+    Handle,
+    /// The runtime, as the `Child` was dropped.
+    Runtime,
+    /// Its own parent, which is a fake too.
+    Process(ProcessId),
+    /// Init, as the program was killed.
+    Init,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Input {
+    Pipe(PipeId),
+    /// It will read the end at once.
+    Empty,
+    /// It is inherited, and nobody types.
+    Silent,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Streams {
+    pub(super) input: Input,
+    /// By [`Stream`]. Output that goes to no pipe is discarded.
+    pub(super) outputs: [Option<PipeId>; 2],
+}
+
+impl Streams {
+    pub(super) fn pipes(self) -> impl Iterator<Item = (PipeId, End)> {
+        let input = if let Input::Pipe(pipe) = self.input { Some((pipe, End::Read)) } else { None };
+        self.outputs.into_iter().flatten().map(|pipe| (pipe, End::Write)).chain(input)
+    }
+}
+
+/// Which spawn a process is, or descends from.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Origin {
+    pub(super) program: ProgramId,
+    pub(super) spawn: usize,
+    pub(super) is_descendant: bool,
+}
+
+pub(super) struct Process {
+    pub(super) actor: Actor,
+    pub(super) origin: Origin,
+    pub(super) model: Model,
+    pub(super) life: Life,
+    pub(super) reaper: Reaper,
+    /// `None` is the program's own group.
+    pub(super) group: Option<i32>,
+    pub(super) streams: Streams,
+    pub(super) input_ended: bool,
+    pub(super) moves: Vec<Pending>,
+    /// Signals that have been sent, and that it has not acted on.
+    pub(super) signals: Vec<Signal>,
+    /// While it is suspended: the moves that have come due.
+    pub(super) suspended: Option<Vec<Move>>,
+    pub(super) blocked_on: Option<Stream>,
+    pub(super) was_sent_sigkill: bool,
+    pub(super) last_error: Option<Arc<[u8]>>,
+    pub(super) waiter: Option<Waker>,
+}
+
+impl Process {
+    pub(super) fn new(actor: Actor, origin: Origin, model: Model, group: Option<i32>, streams: Streams) -> Process {
+        Process {
+            actor,
+            origin,
+            model,
+            life: Life::Starting,
+            reaper: Reaper::Handle,
+            group,
+            streams,
+            input_ended: false,
+            moves: Vec::new(),
+            signals: Vec::new(),
+            suspended: None,
+            blocked_on: None,
+            was_sent_sigkill: false,
+            last_error: None,
+            waiter: None,
+        }
+    }
+
+    /// Whether its exit status is still open.
+    pub(super) fn is_running(&self) -> bool {
+        matches!(self.life, Life::Starting | Life::Running)
+    }
+
+    /// Records an act of its own. Every process of a program shares a lane, so all but the first say who they are.
+    pub(super) fn tell(&self, event: &'static str, text: impl FnOnce() -> String) {
+        self.actor.event(event).say(|| match self.origin {
+            Origin { spawn: 0, is_descendant: false, .. } => text(),
+            _ => format!("{self} {}", text()),
+        });
+    }
+}
+
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.origin.is_descendant {
+            f.write_str("a child of ")?;
+        }
+        f.write_str(self.actor.name())?;
+        if self.origin.spawn > 0 { write!(f, " #{}", self.origin.spawn + 1) } else { Ok(()) }
+    }
+}
+
+impl Table {
+    /// The record of the spawn that this process is or descends from.
+    pub(super) fn family(&mut self, id: ProcessId) -> &mut Spawn {
+        let Origin { program, spawn, .. } = self.processes[id].origin;
+        &mut self.programs[program].spawns[spawn]
+    }
+
+    /// Its own record. A descendant has none.
+    pub(super) fn record(&mut self, id: ProcessId) -> Option<&mut Spawn> {
+        (!self.processes[id].origin.is_descendant).then(|| self.family(id))
+    }
+
+    /// Settles its exit status. From here on it does nothing.
+    pub(super) fn doom(&mut self, id: ProcessId, exit: Exit, ending: Ending) {
+        let (process, now) = (&mut self.processes[id], self.world.now());
+        process.moves.drain(..).for_each(Pending::cancel);
+        (process.life, process.suspended, process.blocked_on) = (Life::Dying(exit), None, None);
+        if let Some(record) = self.record(id) {
+            (record.ending, record.exit, record.ended_at) = (ending, Some(exit), Some(now));
+        }
+    }
+
+    /// Closes a doomed process's pipes, and lets its parent see the end.
+    pub(super) fn bury(&mut self, id: ProcessId) {
+        let process = &mut self.processes[id];
+        let Life::Dying(exit) = process.life else { return };
+        process.tell("exit", || match exit {
+            Exit::Code(code) => format!("exits with code {code}"),
+            Exit::Signal(signal) => format!("dies of {signal}"),
+        });
+        self.alive.retain(|alive| *alive != id);
+        for (pipe, end) in process.streams.pipes() {
+            self.pipes[pipe].close(end);
+        }
+        if let Some(waiter) = process.waiter.take() {
+            waiter.wake();
+        }
+        process.life = Life::Zombie(exit);
+        match process.reaper {
+            Reaper::Handle => {}
+            Reaper::Runtime => self.schedule_soon(id, Move::Collect),
+            Reaper::Init => process.life = Life::Reaped,
+            Reaper::Process(parent) => {
+                process.life = Life::Reaped;
+                self.processes[parent].model.child_ended();
+            }
+        }
+    }
+
+    pub(super) fn end(&mut self, id: ProcessId, exit: Exit, ending: Ending) {
+        self.doom(id, exit, ending);
+        self.bury(id);
+    }
+}

@@ -1,0 +1,168 @@
+//! Starting a process.
+
+use std::io;
+use std::os::fd::RawFd;
+use std::path::Path;
+use std::process::Command;
+
+use winddown_harness::fake::Site;
+use winddown_harness::{Rule, Violation, Window};
+
+use super::moves::Move;
+use super::pipe::{End, Pipe};
+use super::process::{Input, Origin, Process, Streams};
+use super::signals::pid_of;
+use super::{Kernel, PipeId, ProcessId, ProgramId, Table};
+use crate::model::Model;
+use crate::{Behaviour, Ending, Spawn, SpawnError};
+
+/// Where one of a child's three streams leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Plumbing {
+    Inherit,
+    Null,
+    Pipe,
+    Descriptor(RawFd),
+}
+
+/// How a command is set up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Launch {
+    /// Stdin, stdout and stderr.
+    pub(crate) stdio: [Plumbing; 3],
+    /// As `process_group` takes it.
+    pub(crate) group: Option<i32>,
+    pub(crate) holds_nul: bool,
+}
+
+/// A new process, and the program's ends of its stdin, stdout and stderr.
+type Spawned = (ProcessId, [Option<PipeId>; 3]);
+
+impl Kernel {
+    pub(crate) fn spawn(&self, command: &Command, launch: Launch, site: Site) -> io::Result<Spawned> {
+        let (program, decide) = {
+            let table = self.lock();
+            let program = table.find(command, launch, site)?;
+            (program, table.programs[program].decide.clone())
+        };
+        // The test's own code runs with the table unlocked, so that it may look at it.
+        let behaviour = decide.lock()(command);
+        self.lock().spawn(program, command, behaviour, launch, site)
+    }
+}
+
+impl Table {
+    fn find(&self, command: &Command, launch: Launch, site: Site) -> io::Result<ProgramId> {
+        let path = Path::new(command.get_program());
+        let named = |name| self.programs.iter().position(|known| known.actor.name() == name);
+        if let Some(program) = named(path.as_os_str()).or_else(|| named(path.file_name()?)) {
+            return Ok(program);
+        }
+        if launch.holds_nul {
+            return Err(SpawnError::InvalidInput.into());
+        }
+        let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+        let known = self.programs.iter().map(|known| known.actor.name());
+        let near = winddown_harness::nearest(&name, known).map(|near| format!(" (it describes {near:?})"));
+        let message = format!(
+            "{}:{} spawns {path:?}, which the test does not describe{}",
+            site.file(),
+            site.line(),
+            near.unwrap_or_default()
+        );
+        let advice = format!(
+            "A run never starts a real process. Before the spawn, say what the program does:\n    \
+             Program::new({name:?}, Behaviour::runs_until_signalled());"
+        );
+        self.world.fail(Violation::new(Rule::MISUSE, message).detail(advice));
+        Err(SpawnError::NotFound.into())
+    }
+
+    fn spawn(
+        &mut self,
+        program: ProgramId,
+        command: &Command,
+        behaviour: Behaviour,
+        launch: Launch,
+        site: Site,
+    ) -> io::Result<Spawned> {
+        let described = &self.programs[program];
+        let (actor, spawn) = (described.actor.clone(), described.spawns.len());
+        let mut record = Spawn::new(command.get_args().map(Into::into).collect(), behaviour.clone());
+        self.any_program.event("spawn").record();
+        if let Some(error) = self.refusal(&behaviour, launch) {
+            actor.event("spawn-error").at(site).say(|| format!("cannot spawn {}: {error}", actor.name()));
+            record.behaviour.spawn_error.get_or_insert(match launch.holds_nul {
+                true => SpawnError::InvalidInput,
+                false => SpawnError::PermissionDenied,
+            });
+            record.ended_at = Some(self.world.now());
+            self.programs[program].spawns.push(record);
+            return Err(error);
+        }
+
+        let pid = pid_of(self.processes.len());
+        (record.pid, record.ending) = (Some(pid as u32), Ending::StillRunning);
+        self.programs[program].spawns.push(record);
+        let ends = [End::Write, End::Read, End::Read];
+        let pipes: [_; 3] = std::array::from_fn(|fd| self.connect(launch.stdio[fd], ends[fd]));
+        let input = match (pipes[0], launch.stdio[0]) {
+            (Some(pipe), _) => Input::Pipe(pipe),
+            (None, Plumbing::Inherit) => Input::Silent,
+            (None, _) => Input::Empty,
+        };
+        let origin = Origin { program, spawn, is_descendant: false };
+        let group = launch.group.map(|group| if group == 0 { pid } else { group });
+        let streams = Streams { input, outputs: [pipes[1], pipes[2]] };
+        let process = Process::new(actor.clone(), origin, Model::new(&behaviour), group, streams);
+        actor.event("spawn").at(site).say(|| format!("spawns {process} ({behaviour})"));
+        let id = self.admit(process);
+        for (index, exit) in behaviour.may_end.iter().enumerate() {
+            if !behaviour.may_end[..index].contains(exit) {
+                self.schedule(id, Move::Crash(*exit), Window::ANY_TIME);
+            }
+        }
+        // The crashes come first, so that option 1 of a race means the same at every stage of the child's life.
+        self.processes[id].moves.rotate_left(1);
+
+        let parents = std::array::from_fn(|fd| match (pipes[fd], launch.stdio[fd]) {
+            (Some(lent), Plumbing::Descriptor(_)) => {
+                self.pipes[lent].close_parents_end();
+                None
+            }
+            (pipe, _) => pipe,
+        });
+        Ok((id, parents))
+    }
+
+    fn refusal(&self, behaviour: &Behaviour, launch: Launch) -> Option<io::Error> {
+        let error = if launch.holds_nul { Some(SpawnError::InvalidInput) } else { behaviour.spawn_error };
+        let no_such_group = launch.group.is_some_and(|group| group != 0 && self.members(group).next().is_none());
+        error.map(Into::into).or_else(|| no_such_group.then(|| io::Error::from_raw_os_error(libc::EPERM)))
+    }
+
+    fn connect(&mut self, plumbing: Plumbing, parents: End) -> Option<PipeId> {
+        match plumbing {
+            Plumbing::Inherit | Plumbing::Null => None,
+            Plumbing::Pipe => {
+                self.pipes.push(Pipe::held_by_parent(parents));
+                Some(self.pipes.len() - 1)
+            }
+            Plumbing::Descriptor(fd) => {
+                let index = self.lent.iter().rposition(|(lent, _)| *lent == fd)?;
+                Some(self.lent.remove(index).1)
+            }
+        }
+    }
+
+    pub(super) fn admit(&mut self, process: Process) -> ProcessId {
+        let id = self.processes.len();
+        for (pipe, end) in process.streams.pipes() {
+            self.pipes[pipe].open(end);
+        }
+        self.processes.push(process);
+        self.alive.push(id);
+        self.schedule_soon(id, Move::Start);
+        id
+    }
+}

@@ -1,0 +1,33 @@
+//! Fake child processes, behind tokio's process API.
+//!
+//! [`Command`], [`Child`] and the three pipes stand in for those of `tokio::process`. In a run they spawn what the
+//! test has described with a [`Program`], and never a real process. Outside a run they do the real thing.
+//!
+//! The fake models Unix. On other systems this crate only re-exports tokio's types.
+
+#[cfg(not(unix))]
+pub use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+
+macro_rules! on_unix {
+    ($($item:item)*) => { $(#[cfg(unix)] $item)* };
+}
+
+on_unix! {
+    pub use api::{Child, ChildStderr, ChildStdin, ChildStdout, Command, kill};
+    pub use behaviour::model;
+    pub use behaviour::{Action, Behaviour, Ending, Exit, Reach, Signal, SpawnError, Stream, Trigger, UnknownBehaviour};
+    pub use program::Program;
+    pub use record::Spawn;
+}
+
+#[cfg(unix)]
+mod api;
+#[cfg(unix)]
+mod behaviour;
+#[cfg(unix)]
+mod kernel;
+#[cfg(unix)]
+mod program;
+#[cfg(unix)]
+mod record;
+pub mod rules;

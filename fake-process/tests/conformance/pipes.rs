@@ -1,0 +1,104 @@
+//! The three pipes.
+
+use crate::support::*;
+
+const CAPACITY: usize = 65_536;
+
+fn writer(bytes: usize) -> Command {
+    shell([Action::stdout(vec![0; bytes]), Exit(0)], &format!("exec head -c {bytes} /dev/zero"))
+}
+
+/// Exits 4 at the end of its input.
+fn reader() -> Command {
+    let mut command = shell([Action::on(Trigger::EndOfInput, [Exit(4)]), Ready], "echo ready; cat; exit 4");
+    command.stdin(Stdio::piped());
+    command
+}
+
+conformance! {
+    async fn output_that_fits_the_pipe_needs_no_reader() {
+        assert!(writer(CAPACITY).spawn().unwrap().wait().await.unwrap().success());
+    }
+
+    async fn one_byte_more_blocks_the_child_until_it_is_read() {
+        let mut child = writer(CAPACITY + 1).spawn().unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        assert_eq!(rest_of_output(&mut child).await.len(), CAPACITY + 1);
+        assert!(child.wait().await.unwrap().success());
+    }
+
+    async fn a_blocked_child_with_no_handler_dies_of_sigterm() {
+        let mut child = writer(2 * CAPACITY).spawn().unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        child.signal(Signal::TERM).unwrap();
+        assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGTERM));
+    }
+
+    async fn a_handler_that_prints_to_a_full_pipe_waits_for_the_reader() {
+        let actions = [Action::on(Signal::TERM, [Trailer, Exit(0)]), Ready, Action::stdout(vec![0; 2 * CAPACITY])];
+        let script = format!("trap 'echo trailer; exit 0' TERM; echo ready; head -c {} /dev/zero", 2 * CAPACITY);
+        let mut child = ready(&mut shell(actions, &format!("{script}; {IDLE}"))).await;
+        child.stdout.as_mut().unwrap().read_u8().await.unwrap();
+        child.signal(Signal::TERM).unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        assert!(rest_of_output(&mut child).await.ends_with("\0trailer\n"));
+        assert!(child.wait().await.unwrap().success());
+    }
+
+    async fn a_writer_whose_reader_is_gone_dies_of_sigpipe() {
+        let mut child = writer(2 * CAPACITY).spawn().unwrap();
+        child.stdout = None;
+        assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGPIPE));
+    }
+
+    async fn wait_closes_stdin_on_its_first_poll_only() {
+        let mut child = ready(&mut reader()).await;
+        drop(child.wait());
+        sleep(A_WHILE).await;
+        assert_eq!(child.try_wait().unwrap(), None);
+        assert!(child.stdin.is_some());
+        assert_eq!(child.wait().await.unwrap().code(), Some(4));
+    }
+
+    async fn wait_leaves_a_taken_stdin_open_and_shutdown_closes_it() {
+        let mut child = ready(&mut reader()).await;
+        let mut stdin = child.stdin.take().unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        stdin.shutdown().await.unwrap();
+        assert_eq!(child.wait().await.unwrap().code(), Some(4));
+        assert_eq!(stdin.write(b"x").await.unwrap_err().kind(), ErrorKind::BrokenPipe);
+    }
+
+    async fn a_null_stdin_is_at_its_end() {
+        assert_eq!(reader().stdin(Stdio::null()).spawn().unwrap().wait().await.unwrap().code(), Some(4));
+    }
+
+    async fn a_child_answers_each_request_even_when_it_comes_in_pieces() {
+        let actions = [Action::on("ping\n", [Action::stdout("pong\n")]), Action::on(Trigger::EndOfInput, [Exit(0)])];
+        let mut child = shell(actions, "while read line; do echo pong; done").stdin(Stdio::piped()).spawn().unwrap();
+        for piece in ["pi", "ng\nping\np", "ing\n"] {
+            child.stdin.as_mut().unwrap().write_all(piece.as_bytes()).await.unwrap();
+            sleep(Duration::from_millis(5)).await;
+        }
+        assert_eq!(child.wait_with_output().await.unwrap().stdout, b"pong\npong\npong\n");
+    }
+
+    async fn a_write_to_a_child_that_does_not_read_blocks_and_fails_at_its_exit() {
+        let mut child = ready(sleeper().stdin(Stdio::piped())).await;
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.write_all(b"small").await.unwrap();
+        let mut large = tokio::spawn(async move { stdin.write_all(&vec![0; CAPACITY]).await });
+        assert!(timeout(A_WHILE, &mut large).await.is_err());
+        child.kill().await.unwrap();
+        assert_eq!(large.await.unwrap().unwrap_err().kind(), ErrorKind::BrokenPipe);
+    }
+
+    async fn one_childs_output_can_be_anothers_input() {
+        let mut first = shell_at("/bin/sh", [Action::stdout("ping\n"), Exit(0)], "echo ping").spawn().unwrap();
+        let pipe: Stdio = first.stdout.take().unwrap().try_into().unwrap();
+        let actions = [Action::on("ping\n", [Action::stdout("pong\n")]), Action::on(Trigger::EndOfInput, [Exit(0)])];
+        let second = shell(actions, "while read line; do echo pong; done").stdin(pipe).output();
+        assert_eq!(second.await.unwrap().stdout, b"pong\n");
+        assert!(first.wait().await.unwrap().success());
+    }
+}

@@ -23,12 +23,26 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
     let mut group_of = BTreeMap::new();
     // For each shape: how often it occurs, and the trace length at which it last did.
     let mut shapes: BTreeMap<Digest, (u32, u32)> = BTreeMap::new();
+    let mut outlines: BTreeMap<Digest, u32> = BTreeMap::new();
     let mut before = 0;
     for (start, burst) in bursts(&state.moments) {
         let now = burst[0].now;
         let after = state.moments.get(start + burst.len()).map_or(0, |next| next.now - now);
         // Real gaps are never twice the same, and so would make every tick unusual.
         let gaps = if state.real_time { (0, 0) } else { (now - std::mem::replace(&mut before, now), after) };
+        // An idle loop looks new once its polls are no longer counted, unless it is known by what needs no counting.
+        // So does its last turn, whose gap the stop request cuts short.
+        let mut is_repeat = |key: Digest| {
+            let times = outlines.entry(key).or_default();
+            *times += 1;
+            *times > REPEATS
+        };
+        let outline = outline(state, burst).with(gaps.0);
+        let (so_far, wholly) = (is_repeat(outline), is_repeat(outline.with(gaps.1)));
+        let cut_short = state.patient && state.run.stop.is_some_and(|stop| stop.time == now + after);
+        if (so_far && cut_short) || (wholly && burst.iter().all(|moment| !moment.counted)) {
+            continue;
+        }
         for moment in burst.iter().filter(|moment| wanted(moment)) {
             let kind = kind_of(state, moment);
             let shape = kind.with(moment.pending_kinds).with(moment.tasks as u64);
@@ -61,6 +75,15 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
 }
 
 const REPEATS: u32 = 4;
+
+/// The events of an instant, and the state that it leaves.
+fn outline(state: &State, burst: &[Moment]) -> Digest {
+    let last = &burst[burst.len() - 1];
+    let events = state.trace.events[..last.events as usize].iter().rev().take_while(|event| event.time == last.now);
+    events.fold(Digest::EMPTY.with(last.pending_kinds).with(last.tasks as u64), |digest, event| {
+        digest.with(event.key.kind.0 as u64).with(event.subject.item.unwrap_or(u64::MAX))
+    })
+}
 
 /// The runs of moments that share an instant, each with its index.
 fn bursts(moments: &[Moment]) -> impl Iterator<Item = (usize, &[Moment])> {

@@ -23,6 +23,8 @@ pub(crate) struct Moment {
     pub(crate) pending_kinds: u64,
     pub(crate) listening: bool,
     pub(crate) stopped: bool,
+    /// Whether every poll around it was logged.
+    pub(crate) counted: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +87,7 @@ impl State {
             pending_kinds: self.agenda.pending_kinds,
             listening: self.run.listening,
             stopped: self.run.stop.is_some(),
+            counted,
         });
     }
 }

@@ -131,10 +131,12 @@ impl Pacing {
                 }
             }
         }
-        let mut body_polled = false;
+        let (mut body_polled, mut second_chance) = (false, true);
         loop {
             let counting = match self.next(Boundary::Busy) {
                 Next::Acted => {
+                    // A stop request that lands just after the body has spawned a task may overtake that task.
+                    body_polled = body_polled && !std::mem::take(&mut second_chance);
                     idle = false;
                     continue;
                 }
@@ -142,7 +144,7 @@ impl Pacing {
                 Next::Kill => return Poll::Ready(End::Killed),
                 Next::Wait(_) | Next::Over => return Poll::Ready(End::Over),
             };
-            // Once per pass, so that a body that is always runnable starves no task.
+            // Twice per pass at most, so that a body that is always runnable starves no task.
             if !body_polled && body.poll_if_due(&self.driver) {
                 self.polled();
                 (body_polled, idle) = (true, false);

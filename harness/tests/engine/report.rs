@@ -20,8 +20,8 @@ fn the_report_reads_as_a_story() {
 found in run {}, shrunk to 3 steps ({})
 
       time  who    what
-       0ms  ------ shutdown requested ------
        0ms  task 1 accepts "a\u{{1b}}[2J.png" in uploads  harness/tests/engine/report.rs:11
+       0ms  ------ shutdown requested ------
        0ms  test   returns
 
 Diff < accepted / completed > :

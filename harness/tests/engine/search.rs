@@ -236,3 +236,14 @@ fn a_failure_that_never_recurs_is_still_reported() {
     assert_eq!(failure.recurrence.unwrap().recurred, 0);
     assert_eq!(failure.story[0].what, "started");
 }
+
+#[test]
+fn the_stop_request_can_overtake_a_task_that_the_body_has_just_spawned() {
+    breaks(Rule::PANIC, || async {
+        let started = Counter::default();
+        let task = started.clone();
+        tokio::spawn(async move { task.add() });
+        shutdown_requested().await;
+        assert_eq!(started.get(), 1);
+    });
+}

@@ -14,3 +14,6 @@ pub mod checks {}
 
 #[doc = include_str!("../docs/scripts.md")]
 pub mod scripts {}
+
+#[doc = include_str!("../docs/events-and-resources.md")]
+pub mod events_and_resources {}

@@ -10,8 +10,8 @@ use std::fmt;
 
 pub(crate) use diff::diff;
 pub use failure::{Failure, Recurrence};
-pub(crate) use story::fingerprint;
 pub use story::{Entry, EntryKind};
+pub(crate) use story::{fingerprint, story};
 pub use summary::{Count, Level, Summary};
 pub use text::Printable;
 

@@ -123,6 +123,7 @@ impl Covered {
     pub(crate) fn merge(mut self, other: Covered) -> Covered {
         self.summary.runs += other.summary.runs;
         self.summary.stopped_runs += other.summary.stopped_runs;
+        self.summary.moments_swept = self.summary.moments_swept.max(other.summary.moments_swept);
         self.summary.slowest_stop = self.summary.slowest_stop.max(other.summary.slowest_stop);
         self.summary.level.drop_in |= other.summary.level.drop_in;
         let new_notes: Vec<_> =
@@ -168,7 +169,7 @@ impl Covered {
             (!self.stop_seen).then(|| Violation::new(Rule::VACUOUS, message))
         });
         // One replayed run need not reach what a whole search must.
-        let searched = matches!(settings.mode, Mode::Explore | Mode::Exhaustive(_));
+        let searched = matches!(settings.mode, Mode::Explore | Mode::Exhaustive(_) | Mode::Listed(_));
         let unreached = self.goals.iter().find(|(name, _)| searched && !self.reached.contains(name));
         let unreached = unreached.map(|(name, violation)| match violation.rule == Rule::UNREACHED {
             true => violation.clone().detail(self.alternatives(name)),

@@ -59,6 +59,7 @@ pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
     match &runner.settings.mode {
         Mode::Explore => explore(runner, shard),
         Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
+        Mode::Listed(listed) => listed.search(runner),
         Mode::Replay(script) => replay::replay(runner, script, None),
         Mode::Token(token) => replay::replay(runner, &token.script, Some(token.story)),
     }

@@ -3,6 +3,7 @@
 mod coverage;
 mod exhaustive;
 mod explore;
+mod listed;
 mod moments;
 mod planner;
 mod random;
@@ -17,7 +18,7 @@ use std::future::Future;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::report::Outcome;
+use crate::report::{Entry, Outcome};
 use crate::runtime::{Host, host};
 use crate::script::Script;
 use crate::world::Driver;
@@ -90,6 +91,15 @@ impl Search {
     /// The search fails if it cannot finish within [`Search::runs`], by default a million.
     pub fn exhaustive(mut self, deviations: u32) -> Search {
         self.settings.mode = Mode::Exhaustive(deviations);
+        self
+    }
+
+    /// Makes one calm run, and then one for each script that `list` derives from its story, up to [`Search::runs`],
+    /// by default 40. For a driver whose runs cost seconds, and that knows which orderings matter.
+    ///
+    /// A failure is not shrunk. It is rerun with no other run beside it, and is only a note unless it comes back.
+    pub fn orderings(mut self, list: impl Fn(&[Entry]) -> Vec<Script> + Send + Sync + 'static) -> Search {
+        self.settings.mode = Mode::Listed(listed::Listed::new(Arc::new(list)));
         self
     }
 

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
+use super::listed::Listed;
 use super::replay::Caller;
 use crate::rule::{Rule, Violation};
 use crate::script::Script;
@@ -18,6 +19,7 @@ pub(crate) enum Mode {
     #[default]
     Explore,
     Exhaustive(u32),
+    Listed(Listed),
     Replay(Script),
     Token(Token),
 }
@@ -71,7 +73,7 @@ impl Settings {
         if !(1..=MOST_THREADS).contains(&self.threads) {
             return Err(misuse(format!("a search takes 1 to {MOST_THREADS} threads, not {}", self.threads)));
         }
-        if !matches!(self.mode, Mode::Explore) {
+        if !matches!(self.mode, Mode::Explore | Mode::Listed(_)) {
             (self.threads, self.shard) = (1, Shard::WHOLE);
         }
         Ok(self)

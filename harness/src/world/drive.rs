@@ -4,13 +4,13 @@ use std::task::Waker;
 use std::time::Duration;
 
 use super::agenda::Action;
-use super::cursor::STOP_STEP;
+use super::cursor::{STOP_STEP, Waiting};
 use super::names::{ActorId, Kind};
 use super::schedule::{Boundary, Decision};
 use super::state::Phase;
 use super::step::Released;
 use super::trace::{Subject, Told};
-use super::{Patience, Stage, TaskNamer, World};
+use super::{Actor, Patience, Stage, TaskNamer, World};
 use crate::time::{Millis, NEVER, millis};
 
 /// What a driver must do next.
@@ -129,13 +129,38 @@ impl Driver {
 
     /// Says that the program has exited, and has the fakes judge what it left.
     pub fn exit(&self) {
+        self.exit_saying(ActorId::TEST, |state| state.parting_words());
+    }
+
+    /// As [`Driver::exit`], with the driver's own line for the story.
+    pub fn exit_as(&self, program: &Actor, words: String) {
+        self.exit_saying(program.id, |_| words);
+    }
+
+    /// Lands the stop request now, unless it has landed or a script is letting time pass. For a driver that knows
+    /// when a calm run has shown all that it has to show.
+    pub fn request_stop(&self) {
+        let lands = self.0.with(|state| {
+            let pausing = [state.script.waiting, state.plan.waiting].iter().any(|on| matches!(on, Waiting::Time(_)));
+            let lands = state.run.stop.is_none() && state.run.phase == Phase::Running && !pausing;
+            if lands {
+                state.release(STOP_STEP);
+            }
+            lands
+        });
+        if lands {
+            self.announce_stop();
+        }
+    }
+
+    fn exit_saying(&self, actor: ActorId, words: impl FnOnce(&super::State) -> String) {
         let narrated = self.0.is_narrated();
         let exits = self.0.with(|state| {
             if !state.violations.is_empty() || state.has_exited() {
                 return false;
             }
-            let told = narrated.then(|| Box::new(Told { task: None, text: state.parting_words() }));
-            state.record(Kind::RETURN, Subject { told, ..Subject::new(ActorId::TEST) });
+            let told = narrated.then(|| Box::new(Told { task: None, text: words(state) }));
+            state.record(Kind::RETURN, Subject { told, ..Subject::new(actor) });
             if state.run.stop.is_some() {
                 state.run.stopped_at.get_or_insert(state.run.now);
             }

@@ -1,0 +1,57 @@
+use winddown_harness::fake::World;
+use winddown_harness::*;
+
+use super::*;
+
+fn after_each_mark(story: &[Entry]) -> Vec<Script> {
+    let marks = story.iter().filter(|entry| entry.event == "step");
+    marks.map(|entry| Script::new().wait_for(("step", entry.nth)).stop()).collect()
+}
+
+/// Takes three steps, and fails if `fails` says so of the number taken by the stop request.
+async fn steps(fails: impl Fn(usize) -> bool) {
+    let taken = Counter::default();
+    let counter = taken.clone();
+    tokio::spawn(async move {
+        for _ in 0..3 {
+            tokio::time::sleep(ms(10)).await;
+            counter.add();
+            mark("step");
+        }
+    });
+    shutdown_requested().await;
+    if fails(taken.get()) {
+        World::current().fail(Violation::new(Rule::MISMATCH, "stopped at a bad moment"));
+    }
+}
+
+#[test]
+fn each_listed_ordering_runs_once_whatever_the_threads() {
+    let made = Counter::default();
+    let counter = made.clone();
+    let outcome = Search::new().orderings(after_each_mark).threads(3).run(move || {
+        counter.add();
+        steps(|_| false)
+    });
+    let summary = outcome.unwrap_passed();
+    assert_eq!((made.get(), summary.runs, summary.moments_swept, summary.moments), (4, 4, 4, 4));
+}
+
+#[test]
+fn a_failure_that_comes_back_is_reported_with_its_listed_script() {
+    let failure = Search::new().orderings(after_each_mark).threads(2).run(|| steps(|taken| taken == 2)).unwrap_failed();
+    assert_eq!(failure.script, Some(Script::new().wait_for(("step", 2)).stop()));
+    assert_eq!((failure.runs, failure.recurrence), (3, Some(Recurrence { recurred: 1, reruns: 1 })));
+}
+
+#[test]
+fn a_failure_that_never_comes_back_is_a_note() {
+    let made = Counter::default();
+    let outcome = Search::new().orderings(after_each_mark).run(move || {
+        made.add();
+        let is_second = made.get() == 2;
+        steps(move |_| is_second)
+    });
+    let notes = outcome.unwrap_passed().notes;
+    assert!(notes[0].starts_with("run 2 failed once (counts do not match"), "{notes:?}");
+}

@@ -45,6 +45,8 @@ pub(super) struct Pacing {
     alarm: Option<(Pin<Box<Sleep>>, Millis)>,
     pacer: Pacer,
     counting: bool,
+    /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
+    waiting: bool,
     end: Option<End>,
     pub(super) spin: Spin,
 }
@@ -66,6 +68,7 @@ impl Pacing {
             alarm: None,
             pacer: Pacer::default(),
             counting: false,
+            waiting: false,
             end: None,
             spin,
         }));
@@ -88,38 +91,51 @@ impl Pacing {
     }
 
     pub(super) fn on_unpark() {
-        Pacing::with(|pacing| {
-            let before = pacing.now;
-            let wanted = pacing.read_clock() || pacing.spin.policy != SpinPolicy::Unexpected;
-            // A wake-up makes tokio skip its next jump, so one for a park that did not jump would never end.
-            if wanted && (pacing.now > before || pacing.real_time) {
-                pacing.waker.wake_by_ref();
-            }
-        });
+        Pacing::with(Pacing::unparked);
+    }
+
+    fn unparked(&mut self) {
+        if !self.waiting && !self.real_time {
+            return;
+        }
+        let reading = Instant::now();
+        // A wake-up makes tokio skip its next jump, so one for a park that did not jump would never end.
+        if reading == self.reading {
+            return;
+        }
+        self.waiting = false;
+        if self.set_clock(reading) || self.spin.policy != SpinPolicy::Unexpected {
+            self.waker.wake_by_ref();
+        }
     }
 
     fn next(&self, boundary: Boundary) -> Next {
         self.driver.next(boundary, self.metrics.num_alive_tasks() - self.pacer.tasks())
     }
 
+    fn read_clock(&mut self) {
+        self.set_clock(Instant::now());
+    }
+
     /// Says whether the world wants the next boundary.
-    fn read_clock(&mut self) -> bool {
-        let reading = Instant::now();
-        if reading != self.reading {
-            self.reading = reading;
-            let now = self.origin.1 + (reading - self.origin.0).as_millis() as Millis;
-            if now > self.now {
-                self.spin.rested();
-            }
-            self.now = now;
-            std_clock::set(now);
+    fn set_clock(&mut self, reading: Instant) -> bool {
+        self.reading = reading;
+        let elapsed = reading - self.origin.0;
+        let now = self.origin.1 + elapsed.as_secs() * 1000 + elapsed.subsec_millis() as Millis;
+        if now > self.now {
+            self.spin.rested();
         }
+        self.now = now;
+        std_clock::set(now);
         self.driver.advance_to(self.now)
     }
 
     fn between_polls(&mut self, body: &mut Body<'_>) -> Poll<End> {
         if let Some(end) = self.end {
             return Poll::Ready(end);
+        }
+        if std::mem::take(&mut self.waiting) {
+            self.read_clock();
         }
         let mut idle = false;
         if std::mem::take(&mut self.counting) {
@@ -171,13 +187,19 @@ impl Pacing {
     }
 
     fn idle(&mut self) {
-        // The program may have moved the clock itself.
-        if self.real_time || Instant::now() != self.reading {
+        if self.real_time {
             self.read_clock();
+        } else if self.waiting {
+            return;
         }
         match self.next(Boundary::Idle) {
-            Next::Wait(Some(time)) => return self.set_alarm(time),
-            Next::Wait(None) => return,
+            Next::Wait(limit) => {
+                self.waiting = true;
+                if let Some(time) = limit {
+                    self.set_alarm(time);
+                }
+                return;
+            }
             Next::Acted | Next::Run { .. } => self.spin.busy(),
             Next::Kill => self.end = Some(End::Killed),
             Next::Over => self.end = Some(End::Over),
@@ -198,6 +220,7 @@ impl Pacing {
             }
             None => &mut self.alarm.insert((Box::pin(tokio::time::sleep_until(deadline(self.origin))), time)).0,
         };
+        // It is due already if the program has moved the clock itself.
         if alarm.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
             self.alarm = None;
             self.waker.wake_by_ref();

@@ -16,7 +16,7 @@ pub(super) fn kind_of(state: &State, moment: &Moment) -> Digest {
         .with(imminent.map_or(u64::MAX, |next| next.key.kind.0 as u64))
 }
 
-/// The moments that pass `wanted`, grouped by kind. Each group starts with its first moment, goes on to the most
+/// The `wanted` moments at which a stop request could land, grouped by kind. Each group starts with its first moment, goes on to the most
 /// unusual, and then spreads evenly over the run. Idle ticks that nothing tells apart count once.
 pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<Vec<Moment>> {
     let mut groups: Vec<Vec<(Moment, Digest)>> = Vec::new();
@@ -43,7 +43,7 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
         if (so_far && cut_short) || (wholly && burst.iter().all(|moment| !moment.counted)) {
             continue;
         }
-        for moment in burst.iter().filter(|moment| wanted(moment)) {
+        for moment in burst.iter().filter(|moment| moment.listening && !moment.stopped) {
             let kind = kind_of(state, moment);
             let shape = kind.with(moment.pending_kinds).with(moment.tasks as u64);
             let shape = shape.with(gaps.0).with(gaps.1).with(burst.len() as u64);
@@ -54,6 +54,9 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
             }
             // An idle loop that records events, such as an empty long poll, repeats itself too.
             if *times > REPEATS && state.trace.events[moment.events as usize - 1].subject.item.is_none() {
+                continue;
+            }
+            if !wanted(moment) {
                 continue;
             }
             let group = *group_of.entry(kind).or_insert_with(|| {
@@ -74,7 +77,7 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
     groups.into_iter().map(order).collect()
 }
 
-const REPEATS: u32 = 4;
+const REPEATS: u32 = 2;
 
 /// The events of an instant, and the state that it leaves.
 fn outline(state: &State, burst: &[Moment]) -> Digest {

@@ -209,16 +209,18 @@ impl Planner {
             }
             self.push(Candidate { pace: slow, cost: ESSENTIAL, probe: true, ..child.clone() });
         }
-        self.vary_choices(&child, state);
-        self.vary_steps(&child, state);
+        // Each variation of a patient run repeats its long wait, which is worth it only if the wait brought news.
+        if !probe.patient || state.run.news_before_stop > probe.beat {
+            self.vary_choices(&child, state);
+            self.vary_steps(&child, state);
+        }
     }
 
     /// The stop request at each distinct moment, with the fakes prompt after it and with them slow.
     fn sweep(&mut self, parent: &Candidate, state: &State) {
         // A patient probe has itself tried the end of its long wait.
         let end = state.run.stop.filter(|_| parent.patient).map_or(Millis::MAX, |stop| stop.time);
-        let is_new = |moment: &Moment| moment.beat >= parent.beat && moment.now < end;
-        let groups = distinct(state, |moment| moment.listening && !moment.stopped && is_new(moment));
+        let groups = distinct(state, |moment| moment.beat >= parent.beat && moment.now < end);
         let is_calm = parent.parent.len() == 0 && !parent.pace.slow_before;
         if parent.parent.len() == 0 {
             self.pool.add(&groups, parent.patient);

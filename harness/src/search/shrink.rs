@@ -119,7 +119,7 @@ impl Case {
         let base = Tape { choices: self.tape.choices.clone(), ..Tape::default() };
         let probe = Tape { pins: vec![stop], ..base.clone() };
         let state = runner.run(&|| Plan { watched: true, patient: self.patient, ..Plan::following(probe.ops()) });
-        let groups = distinct(state, |moment| moment.listening && !moment.stopped);
+        let groups = distinct(state, |_| true);
         let deviates = optional + self.tape.holds.len() > 0;
         for moment in groups.iter().map(|group| group[0]) {
             if !deviates && moment.events as usize >= self.size.1 {

@@ -187,6 +187,9 @@ impl State {
     /// Records the step's event. The action must be run with the world unlocked.
     pub(crate) fn release(&mut self, id: u32) -> Action {
         self.run.beat += 1;
+        if id == STOP_STEP {
+            self.run.news_before_stop = self.run.news.beat;
+        }
         let action = self.agenda.end(id, Status::Released, self.run.beat);
         if self.agenda.steps[id as usize].is_news {
             self.heard_news();

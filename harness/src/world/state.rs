@@ -81,6 +81,8 @@ pub(crate) struct Progress {
     pub(crate) instant: super::observe::Instant,
     pub(crate) news: Mark,
     pub(crate) news_count: u64,
+    /// The beat of the last news before the stop request.
+    pub(crate) news_before_stop: u64,
     pub(crate) listening: bool,
     pub(crate) stop: Option<Mark>,
     pub(crate) stop_seen: bool,

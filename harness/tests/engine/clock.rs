@@ -18,6 +18,17 @@ fn std_clocks_follow_the_virtual_one_inside_a_run_only() {
     assert!(outside.elapsed() < secs(3600));
 }
 
+#[test]
+fn a_program_may_advance_the_clock_itself() {
+    passes(|| async {
+        let flush = tokio::spawn(delay("flush", ms(5)..=ms(50)));
+        shutdown_requested().await;
+        tokio::time::advance(secs(1)).await;
+        stops_within(secs(5), flush).await.unwrap();
+        delay("close", ms(1)).await;
+    });
+}
+
 async fn waits_by_yielding(sleeps: u32, each: Duration, bound: Duration) {
     let done = Counter::default();
     let flag = done.clone();

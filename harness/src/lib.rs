@@ -28,6 +28,8 @@ pub use rule::{Rule, Violation};
 pub use runtime::body::{
     allow_panics, cancel_anywhere, choose, delay, kill, point, run_and_stop, shutdown_requested, stops_within,
 };
+pub use runtime::holds::allow_task_holds;
+pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};
 pub use search::{Search, Shard, check};
 pub use time::Window;
@@ -37,11 +39,11 @@ pub use world::StopRequest;
 pub mod fake {
     pub use crate::checks::WorkEvent;
     pub use crate::report::Printable;
-    pub use crate::runtime::Entered;
+    pub use crate::runtime::{Entered, OrderedTask};
     pub use crate::sync::Shared;
     pub use crate::time::Brief;
     pub use crate::world::{
-        Actor, Deadline, InFlight, NewEvent, NewStep, Released, Scheduled, Site, Stage, Step, Turn, World,
+        Actor, Deadline, InFlight, NewEvent, NewStep, Released, Scheduled, Site, Stage, Step, Toss, Turn, World,
     };
 }
 

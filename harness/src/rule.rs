@@ -84,6 +84,11 @@ impl Rule {
     );
     /// Events happened in an order that the test forbids.
     pub const OUT_OF_ORDER: Rule = Rule::new("wrong order", "Await the earlier step before starting the later one.");
+    /// A task was still alive after the test body had returned, and the test expected none.
+    pub const TASK_LEFT: Rule = Rule::new(
+        "task outlives the stop",
+        "Keep each task's handle, in a `JoinSet` or a `TaskTracker`, and have the stop await it or abort it.",
+    );
     /// No run reached an event that some run had to.
     pub const UNREACHED: Rule =
         Rule::new("never reached", "Check the name, and that the test gives the program a reason to get there.");

@@ -55,7 +55,10 @@ pub struct Recurrence {
 impl Failure {
     /// The failure of the run that `state` has just ended.
     pub(crate) fn of_run(state: &State, narrated: bool) -> Failure {
-        let first = state.violations[0].clone();
+        let mut first = state.violations[0].clone();
+        if let Some(more) = state.postscript.as_ref().map(|write| write()).filter(|more| !more.is_empty()) {
+            first.detail = Some(first.detail.map_or(more.clone(), |detail| format!("{detail}\n{more}")));
+        }
         let mut also = state.violations[1..].to_vec();
         also.dedup_by(|a, b| a.message == b.message);
         Failure {

@@ -12,7 +12,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::escapes::{ExitGuard, excuse_timeout};
 use super::pacing::{End, Pacing};
 use super::spin::{Spin, SpinPolicy};
-use super::{context, panics, std_clock, tasks};
+use super::{context, panics, std_clock, stuck, tasks};
 use crate::rule::{Rule, Violation};
 use crate::world::{Actor, Driver, Turn, World};
 
@@ -48,7 +48,7 @@ impl<F: Future<Output = ()>> Slot for Option<F> {
 
 fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
     panics::catch();
-    tasks::forget_all();
+    let _hosting = tasks::Hosting::begin(driver.world());
     driver.name_tasks_with(tasks::current_name);
     let world = driver.world();
     let _entered = (world.enter(), ExitGuard::new());
@@ -83,6 +83,8 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
         }
         excuse_timeout(world);
         driver.finish();
+        let mut poll = |cx: &mut Context<'_>| _ = body.future.as_mut().poll_or_empty(cx);
+        stuck::report(world, &runtime, (!body.returned).then_some(&mut poll));
         if !body.returned {
             let _inside = runtime.enter();
             drop(catch_unwind(AssertUnwindSafe(|| body.future.as_mut().empty())));
@@ -99,6 +101,8 @@ fn runtime(world: &World, real_time: bool) -> Runtime {
     } else {
         builder.enable_time().start_paused(true);
     }
+    #[cfg(tokio_unstable)]
+    super::hooked::install(&mut builder, world);
     let world = world.clone();
     builder
         .event_interval(1)

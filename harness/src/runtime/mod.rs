@@ -2,15 +2,24 @@
 
 pub(crate) mod body;
 mod context;
+mod dump;
 mod escapes;
+pub(crate) mod holds;
+#[cfg(tokio_unstable)]
+mod hooked;
 mod host;
+pub(crate) mod leftovers;
+mod ordered;
 mod pacer;
 mod pacing;
 mod panics;
 mod spin;
 mod std_clock;
+mod stuck;
 pub(crate) mod tasks;
+mod waits;
 
 pub use context::Entered;
 pub(crate) use host::{Host, host};
+pub use ordered::OrderedTask;
 pub(crate) use spin::SpinPolicy;

@@ -9,6 +9,10 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::task::{Poll, Waker};
 
+/// The pacer is the only task spawned from this file, which is how tokio's hooks tell it from the program's.
+#[cfg(tokio_unstable)]
+pub(super) const FILE: &str = file!();
+
 #[derive(Default)]
 struct Signals {
     queued: AtomicBool,

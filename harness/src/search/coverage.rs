@@ -9,6 +9,7 @@ use crate::report::{Count, Failure, Level, Summary};
 use crate::rule::{Rule, Violation};
 use crate::script::Directive;
 use crate::time::Millis;
+use crate::world::coins::TOKIO_SEED;
 use crate::world::names::Kind;
 use crate::world::state::State;
 
@@ -189,7 +190,7 @@ impl Covered {
     /// The first required line that no run followed, or that names something that no run had.
     pub(crate) fn script_missed(&self, script: &[Directive], followed: usize) -> Option<Violation> {
         let required = script.iter().take_while(|line| **line != Directive::IfPossible);
-        let unknown = |line: &Directive| matches!(line, Directive::Hold(step) | Directive::Choose(step, _) if !self.offered.contains(&step.name));
+        let unknown = |line: &Directive| matches!(line, Directive::Hold(step) | Directive::Choose(step, _) if !self.offered.contains(&step.name) && step.name != TOKIO_SEED);
         let (index, line) = required.enumerate().find(|(index, line)| *index == followed || unknown(line))?;
         let violation = Violation::new(Rule::SCRIPT_MISSED, format!("no run could follow line {}: {line}", index + 1));
         Some(match line.event() {

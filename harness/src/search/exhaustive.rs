@@ -128,8 +128,8 @@ pub(super) fn search(runner: &mut Runner<'_>, deviations: u32) -> Verdict {
     for number in 1..=most {
         // Each path is run twice, since a coin after its last decision would show in no other way.
         let mut stories = [Digest::EMPTY; 2];
-        for story in &mut stories {
-            let state = runner.run(&plan);
+        for (round, story) in (2 * number..).zip(&mut stories) {
+            let state = runner.run_tossing(Some(round), &plan);
             *story = fingerprint(state).with(state.run.polls);
             if !state.violations.is_empty()
                 && let Some(finding) = investigate(runner, number, first.as_ref())

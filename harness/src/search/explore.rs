@@ -80,7 +80,7 @@ fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
             continue;
         }
         post.run.store(number, Relaxed);
-        let state = runner.run(&|| trial.plan());
+        let state = runner.run_tossing((number > 1).then_some(number), &|| trial.plan());
         if !state.violations.is_empty() {
             match investigate(runner, number, first.as_ref()) {
                 Some(finding) => return Verdict::Failed(Box::new(finding)),

@@ -28,7 +28,10 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
     let (mut coverage, mut followed) = (Coverage::default(), 0);
     let (mut found, mut first, mut steady) = (None, None, true);
     for number in 1..=most {
-        let state = runner.run(&|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
+        // A saved failure names every coin that does not fall calm. A script written by hand may rest on any.
+        let round = number.is_multiple_of(2).then_some(number);
+        let state =
+            runner.run_tossing(round, &|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
         let told = fingerprint(state);
         steady &= *first.get_or_insert(told) == told;
         followed = followed.max(state.plan.missed().unwrap_or(usize::MAX));

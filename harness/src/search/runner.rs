@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
-use super::settings::Settings;
+use super::settings::{Mode, Settings};
 use super::watchdog::Post;
+use crate::digest::Digest;
 use crate::runtime::{Host, SpinPolicy};
+use crate::world::coins::Coins;
 use crate::world::names::Op;
 use crate::world::state::{Plan, State};
 use crate::world::{Driver, World};
@@ -39,8 +41,16 @@ impl<'a> Runner<'a> {
 
     /// Makes the run that `plan` gives. One that spins may be made more than once.
     pub(crate) fn run(&mut self, plan: &dyn Fn() -> Plan) -> &mut State {
+        self.run_tossing(None, plan)
+    }
+
+    /// Given a `round`, the coins that the plan leaves open are tossed, differently in each round.
+    pub(crate) fn run_tossing(&mut self, round: Option<u64>, plan: &dyn Fn() -> Plan) -> &mut State {
+        let seed = round.map(|round| Digest::EMPTY.with(self.settings.seed).with(round).0);
+        let enumerated = seed.is_some() && matches!(self.settings.mode, Mode::Exhaustive(_));
         let mut confirming = false;
         loop {
+            self.state().coins = Coins { tosser: seed.map(fastrand::Rng::with_seed), enumerated };
             let spun = self.attempt(plan());
             let failed = !self.state().violations.is_empty();
             self.spin = match self.spin {

@@ -4,6 +4,7 @@
 
 mod actor;
 mod agenda;
+pub(crate) mod coins;
 mod cursor;
 mod deadline;
 mod drive;
@@ -25,6 +26,7 @@ use std::time::Duration;
 
 pub use actor::{Actor, InFlight};
 pub(crate) use agenda::{Owner, Step as StepRecord};
+pub use coins::Toss;
 pub use deadline::Deadline;
 pub use drive::{Driver, Next};
 pub use event::NewEvent;
@@ -159,7 +161,11 @@ impl World {
     /// Adds a line to this run's report, should it fail.
     pub fn note(&self, note: impl Into<String>) {
         let note = note.into();
-        self.with(|state| state.notes.push(note));
+        self.with(|state| {
+            if !state.notes.contains(&note) {
+                state.notes.push(note);
+            }
+        });
     }
 
     /// Adds a line to the summary of a pass, on something that it did not check.
@@ -190,6 +196,25 @@ impl World {
                 state.wake_driver();
             }
         });
+    }
+
+    /// Ends the run with no verdict, because the search has led it where the real program cannot go.
+    ///
+    /// Once the test body has returned, or the program is being killed, this does nothing.
+    pub fn abandon(&self) {
+        self.with(|state| {
+            if state.run.phase == state::Phase::Running {
+                let kind = state.names.kind(names::ActorId::TEST, "impossible order abandoned");
+                state.trace.counts(kind).decisions += 1;
+                state.violations.clear();
+                state.run.phase = state::Phase::Over;
+                state.wake_driver();
+            }
+        });
+    }
+
+    pub(crate) fn is(&self, other: &World) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 
     /// Whether this run may be reported, so that text is worth making.

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::task::Waker;
 
 use super::agenda::{Action, Agenda, Owner, Status, Step};
+use super::coins::Coins;
 use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
 use super::observe::{Choice, Moment};
@@ -140,6 +141,9 @@ pub(crate) struct State {
     pub(crate) stop_waiters: Vec<Option<Waker>>,
     pub(crate) violations: Vec<Violation>,
     pub(crate) notes: Vec<String>,
+    /// More detail for the report, which is too slow to make for every failing run.
+    pub(crate) postscript: Option<Box<dyn Fn() -> String + Send>>,
+    pub(crate) coins: Coins,
     pub(crate) driver: Option<Waker>,
 }
 
@@ -176,6 +180,8 @@ impl State {
             stop_waiters: Vec::new(),
             violations: Vec::new(),
             notes: Vec::new(),
+            postscript: None,
+            coins: Coins::default(),
             driver: None,
         })
     }
@@ -194,6 +200,7 @@ impl State {
         self.bounds.clear();
         self.violations.clear();
         self.notes.clear();
+        self.postscript = None;
 
         self.script = Cursor::new(Owner::Script, script);
         self.plan = Cursor::new(Owner::Plan, plan.ops);

@@ -4,6 +4,7 @@ mod checks;
 mod clock;
 mod exhaustive;
 mod kill;
+mod levels;
 mod listed;
 mod misuse;
 mod report;

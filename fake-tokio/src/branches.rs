@@ -1,0 +1,47 @@
+//! The macros that poll several branches in one task. tokio's own do the work.
+
+use std::panic::Location;
+
+use winddown_harness::fake::OrderedTask;
+
+/// tokio's `select!`. Inside a run, the search picks the branch that each poll tries first.
+#[macro_export]
+macro_rules! select {
+    (biased; $($branches:tt)*) => { $crate::real::select!(biased; $($branches)*) };
+    (else => $($otherwise:tt)*) => { $crate::real::select!(else => $($otherwise)*) };
+    () => { $crate::real::select!() };
+    // This is what tokio's entry rule expands to, with our coin in place of its own. `BRANCHES` is its constant.
+    ($($branches:tt)*) => {
+        $crate::real::select!(@{ start={ $crate::__private::first_branch(BRANCHES) }; () } $($branches)*)
+    };
+}
+
+/// tokio's `join!`.
+#[macro_export]
+macro_rules! join {
+    ($($branches:tt)*) => {{
+        let _joining = $crate::__private::Joining::begin();
+        $crate::real::join!($($branches)*)
+    }};
+}
+
+/// tokio's `try_join!`.
+#[macro_export]
+macro_rules! try_join {
+    ($($branches:tt)*) => {{
+        let _joining = $crate::__private::Joining::begin();
+        $crate::real::try_join!($($branches)*)
+    }};
+}
+
+/// The branch that this poll of a `select!` tries first.
+#[track_caller]
+pub fn first_branch(branches: u32) -> u32 {
+    let Some(task) = OrderedTask::current_actor() else { return tokio::macros::support::thread_rng_n(branches) };
+    let toss = task.coin("select", branches as usize);
+    if toss.is_on_tape && task.world().is_narrated() {
+        let (site, branch) = (Location::caller(), toss.side + 1);
+        task.world().note(format!("the `select!` at {}:{} tried its branch {branch} first", site.file(), site.line()));
+    }
+    toss.side as u32
+}

@@ -1,0 +1,122 @@
+//! Finds the source lines at which a pending future waits.
+//!
+//! Whatever a future waits for must keep a clone of its waker, so a waker that takes a backtrace when it is cloned
+//! sees every wait, in any library.
+
+use std::backtrace::Backtrace;
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::task::{Context, RawWaker, RawWakerVTable, Waker};
+
+/// How many waits of one task are looked into.
+const MOST_WAITS: usize = 8;
+
+thread_local! {
+    static INQUIRING: Cell<bool> = const { Cell::new(false) };
+    static SEEN: RefCell<Vec<Backtrace>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Polls a future, and keeps the result to itself.
+pub(super) type Poller<'a> = &'a mut dyn FnMut(&mut Context<'_>);
+
+/// What is known of where one task waits.
+#[derive(Default)]
+pub(super) enum Watch {
+    #[default]
+    Unknown,
+    /// The task is wrapped, and this wakes it.
+    Reachable(Waker),
+    /// It has been woken, to be spied on in its next poll.
+    Asked,
+    Seen(Waits),
+}
+
+/// The stacks of a future's waits. Putting lines to them is slow, so it is left until a report needs them.
+#[derive(Default)]
+pub(super) struct Waits(Vec<Backtrace>);
+
+pub(super) fn is_inquiring() -> bool {
+    INQUIRING.get()
+}
+
+pub(super) fn set_inquiring(inquiring: bool) {
+    INQUIRING.set(inquiring);
+}
+
+/// Polls with a waker that wakes nothing, so only for a run that is over.
+pub(super) fn spy_on(poll: Poller<'_>) -> Waits {
+    static SPY: RawWakerVTable = RawWakerVTable::new(look, drop, drop, drop);
+    fn look(data: *const ()) -> RawWaker {
+        SEEN.with_borrow_mut(|seen| seen.extend((seen.len() < MOST_WAITS).then(Backtrace::force_capture)));
+        RawWaker::new(data, Waker::noop().vtable())
+    }
+    // SAFETY: no function in either table reads the data pointer. The safe `Wake` trait has no hook for a clone.
+    #[allow(unsafe_code)]
+    let spy = unsafe { Waker::new(std::ptr::null(), &SPY) };
+    SEEN.take();
+    poll(&mut Context::from_waker(&spy));
+    Waits(SEEN.take())
+}
+
+impl Waits {
+    pub(super) fn lines(&self) -> Vec<String> {
+        let line = |stack: &Backtrace| {
+            let text = format!("{stack:#}");
+            telling_line(text.lines().filter_map(|line| line.trim_start().strip_prefix("at ")))
+        };
+        self.0.iter().filter_map(line).collect()
+    }
+}
+
+/// The same for a trace in tokio's task dump: a tree with a frame to a line, and the waits at its leaves.
+pub(super) fn lines_in_dump(tree: &str) -> Vec<String> {
+    let frames: Vec<(usize, &str)> = tree
+        .lines()
+        .filter_map(|line| Some((line.chars().position(|c| c == '╼')?, line.rsplit_once(" at ")?.1)))
+        .collect();
+    let (mut stack, mut lines) = (Vec::<(usize, &str)>::new(), Vec::new());
+    for (index, &(depth, place)) in frames.iter().enumerate() {
+        stack.retain(|(outer, _)| *outer < depth);
+        stack.push((depth, place));
+        if frames.get(index + 1).is_none_or(|(next, _)| *next <= depth) {
+            lines.extend(telling_line(stack.iter().rev().map(|(_, place)| *place)));
+        }
+    }
+    lines
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    User,
+    Dependency,
+}
+
+/// Of `file:line:column` places, innermost first, the first in the user's code, or else in a dependency.
+fn telling_line<'a>(places: impl Iterator<Item = &'a str>) -> Option<String> {
+    let here = std::env::current_dir().unwrap_or_default();
+    let lines = places.filter_map(|place| {
+        let (file, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+        let (owner, file) = locate(&here.join(file), &here)?;
+        Some((owner, format!("{file}:{line}")))
+    });
+    lines.min_by(|a, b| a.0.cmp(&b.0)).map(|(_, line)| line)
+}
+
+/// Gives `None` for the machinery that every wait passes through.
+fn locate(file: &Path, here: &Path) -> Option<(Owner, String)> {
+    let text = file.to_string_lossy().replace('\\', "/");
+    let ours = Path::new(env!("CARGO_MANIFEST_DIR")).parent().and_then(|root| file.strip_prefix(root).ok());
+    let is_ours = ours.and_then(Path::to_str).is_some_and(|path| {
+        (path.starts_with("harness") || path.starts_with("fake-"))
+            && Path::new(path).iter().nth(1) == Some("src".as_ref())
+    });
+    if is_ours || !text.ends_with(".rs") || text.contains("/rustc/") || text.contains("/rustlib/") {
+        return None;
+    }
+    let fetched = text.split_once("/registry/src/").or_else(|| text.split_once("/git/checkouts/"));
+    let Some((_, path)) = fetched.and_then(|(_, path)| path.split_once('/')) else {
+        return Some((Owner::User, file.strip_prefix(here).unwrap_or(file).display().to_string()));
+    };
+    let is_machinery = ["tokio-", "futures-", "tracing-", "winddown-"].iter().any(|name| path.starts_with(name));
+    (!is_machinery).then(|| (Owner::Dependency, path.to_owned()))
+}

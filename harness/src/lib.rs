@@ -5,6 +5,7 @@
 mod checks;
 mod digest;
 mod events;
+pub mod file;
 pub mod net;
 mod report;
 mod resource;
@@ -22,7 +23,7 @@ pub use checks::{
     expect_once, expect_reached, expect_sequence, mark,
 };
 pub use events::{Events, Listener, Source};
-pub use report::{Count, Entry, EntryKind, Failure, Level, Outcome, Recurrence, Summary};
+pub use report::{Count, Due, Entry, EntryKind, Failure, Level, Outcome, Page, Passing, Recurrence, Summary};
 pub use resource::{Collector, Guarded, Resource, Use};
 pub use rule::{Rule, Violation};
 pub use runtime::body::{
@@ -31,7 +32,7 @@ pub use runtime::body::{
 pub use runtime::holds::allow_task_holds;
 pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};
-pub use search::{Search, Shard, check};
+pub use search::{Failures, Overrides, Search, Shard, check};
 pub use time::Window;
 pub use world::StopRequest;
 

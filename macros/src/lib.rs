@@ -42,13 +42,15 @@ fn expand(settings: Punctuated<Meta, Token![,]>, mut body: ItemFn) -> syn::Resul
             }
         }),
     };
+    // A failure that is the point of the test is no regression to keep.
+    let unsaved = body.attrs.iter().any(|it| it.path().is_ident("should_panic")).then(|| quote!(.unsaved()));
     let attributes = std::mem::take(&mut body.attrs);
     Ok(quote! {
         #[::core::prelude::v1::test]
         #(#attributes)*
         fn #name() {
             #body
-            ::winddown::Search::new()#(#calls)*.check(#run);
+            ::winddown::Search::new() #unsaved #(#calls)*.check(#run);
         }
     }
     .into())

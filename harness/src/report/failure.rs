@@ -1,7 +1,9 @@
 //! A failure, as a value.
 
+use super::run::{Due, Passing, deadlines};
 use super::story::{Entry, story};
 use super::summary::Level;
+use crate::file::Saved;
 use crate::rule::{Rule, Violation};
 use crate::script::Script;
 use crate::world::state::State;
@@ -19,7 +21,7 @@ pub struct Failure {
     pub message: String,
     /// Further lines, such as a diff.
     pub detail: Option<String>,
-    /// The number of the item concerned.
+    /// The number of the item concerned. For a script that was not followed, the index of its line.
     pub item: Option<u64>,
     /// Other rules that the run broke at the same moment.
     pub also: Vec<Violation>,
@@ -27,6 +29,10 @@ pub struct Failure {
     pub notes: Vec<String>,
     /// The timeline, shrunk as far as the search could.
     pub story: Vec<Entry>,
+    /// The bounds that the test stated in that run.
+    pub deadlines: Vec<Due>,
+    /// The passing run that is most like it, if that was asked for and there is one.
+    pub nearest_pass: Option<Passing>,
     /// How many runs the search had made, the failing one included.
     pub runs: u64,
     /// What the search controlled.
@@ -34,12 +40,15 @@ pub struct Failure {
     /// How often the failure came back under the same choices, if it did not always, or in real time.
     pub recurrence: Option<Recurrence>,
     /// The ordering, for `Search::replay`. A failure of the whole search, such as a vacuous one, has none.
-    #[cfg_attr(feature = "serde", serde(skip))]
     pub script: Option<Script>,
     /// The value of `WINDDOWN_REPLAY` that replays it.
     pub token: Option<String>,
     /// The command that replays it.
     pub replay: Option<String>,
+    /// The file that keeps it.
+    pub saved: Option<Saved>,
+    /// The HTML page that shows it.
+    pub page: Option<String>,
 }
 
 /// How often a failure recurred.
@@ -65,8 +74,9 @@ impl Failure {
             also,
             notes: state.notes.clone(),
             story: story(state, narrated),
+            deadlines: deadlines(state),
             level: Level::of(state),
-            script: Some(state.tape().ops().iter().map(|op| state.names.directive(op)).collect()),
+            script: Some(state.lasting_ops().iter().map(|op| state.names.directive(op)).collect()),
             ..Failure::from(first)
         }
     }
@@ -82,12 +92,16 @@ impl From<Violation> for Failure {
             also: Vec::new(),
             notes: Vec::new(),
             story: Vec::new(),
+            deadlines: Vec::new(),
+            nearest_pass: None,
             runs: 0,
             level: Level::default(),
             recurrence: None,
             script: None,
             token: None,
             replay: None,
+            saved: None,
+            page: None,
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod diff;
 mod failure;
+mod html;
+mod run;
 mod story;
 mod summary;
 mod text;
@@ -10,10 +12,13 @@ use std::fmt;
 
 pub(crate) use diff::diff;
 pub use failure::{Failure, Recurrence};
+pub use html::Page;
+pub use run::{Due, Passing};
 pub use story::{Entry, EntryKind};
 pub(crate) use story::{fingerprint, story};
 pub use summary::{Count, Level, Summary};
 pub use text::Printable;
+pub(crate) use text::timeline;
 
 /// The verdict of a search.
 #[derive(Clone, Debug)]

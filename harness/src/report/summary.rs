@@ -35,6 +35,8 @@ pub struct Summary {
     pub decisions: Vec<Count>,
     /// Every order within the stated bounds was tried.
     pub exhaustive: bool,
+    /// How many saved failures were replayed first, and passed.
+    pub saved_failures: u64,
     /// What the search controlled.
     pub level: Level,
     /// What the pass did not check.
@@ -72,6 +74,9 @@ impl fmt::Display for Summary {
         let runs = if self.runs == 1 { "run" } else { "runs" };
         let reach = if self.exhaustive { ", exhaustively" } else { "" };
         write!(f, "passed {} {runs}{reach} ({})", self.runs, self.level)?;
+        if self.saved_failures > 0 {
+            write!(f, "\n  saved failures that now pass: {}", self.saved_failures)?;
+        }
         if self.stopped_runs > 0 {
             let (first, last) = (Brief(self.first_stop), Brief(self.last_stop));
             write!(f, "\n  stop requests: {}, from {first} to {last}", self.stopped_runs)?;

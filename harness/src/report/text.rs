@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use super::failure::{Failure, Recurrence};
 use super::story::{Entry, EntryKind};
+use crate::file::Saved;
 use crate::time::Brief;
 
 /// A longer story keeps only the lines about the item, around the stop request, and at the end.
@@ -30,27 +31,53 @@ impl fmt::Display for Failure {
         for other in self.also.iter().take(3) {
             write!(f, "\nalso {}: {}", other.rule, Printable(&other.message))?;
         }
-        match (&self.script, self.story.len()) {
-            (Some(_), 1) => write!(f, "\nfound in run {}, shrunk to 1 step ({})", self.runs, self.level)?,
-            (Some(_), steps) => write!(f, "\nfound in run {}, shrunk to {steps} steps ({})", self.runs, self.level)?,
-            (None, _) if self.runs > 0 => write!(f, "\nafter {} runs ({})", self.runs, self.level)?,
-            (None, _) => {}
-        }
+        origin(self).iter().try_for_each(|origin| write!(f, "\n{origin}"))?;
         if !self.story.is_empty() {
-            f.write_char('\n')?;
-            timeline(f, &self.story, self.item)?;
+            write!(f, "\n{}", timeline(self))?;
         }
         if let Some(detail) = &self.detail {
             f.write_char('\n')?;
             detail.lines().try_for_each(|line| write!(f, "\n{}", Printable(&without_colour(line))))?;
         }
-        let notes =
-            self.notes.iter().cloned().chain(self.recurrence.map(|seen| recurrence(seen, self.level.real_time)));
-        let mut closing: Vec<String> = notes.map(|note| format!("note: {}", Printable(&note))).collect();
-        closing.extend(Some(self.rule.hint().to_owned()).filter(|hint| !hint.is_empty()));
-        closing.extend(self.replay.iter().map(|command| format!("replay: {command}")));
+        let closing = closing_lines(self);
         if closing.is_empty() { Ok(()) } else { write!(f, "\n\n{}", closing.join("\n")) }
     }
+}
+
+/// How the failure came to light.
+pub(super) fn origin(failure: &Failure) -> Option<String> {
+    let Failure { runs, level, .. } = failure;
+    match (&failure.saved, &failure.script, failure.story.len()) {
+        (Some(Saved::Recurred { .. }), ..) => Some(format!("a saved failure is back, ahead of the search ({level})")),
+        (Some(Saved::Stale { .. }), ..) => None,
+        (_, Some(_), 1) => Some(format!("found in run {runs}, shrunk to 1 step ({level})")),
+        (_, Some(_), steps) => Some(format!("found in run {runs}, shrunk to {steps} steps ({level})")),
+        (_, None, _) => (*runs > 0).then(|| format!("after {runs} runs ({level})")),
+    }
+}
+
+/// The notes, the advice, the files, and last the command to run next.
+pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
+    let recurrence = failure.recurrence.map(|seen| recurrence(seen, failure.level.real_time));
+    let notes = failure.notes.iter().chain(&recurrence);
+    let mut lines: Vec<String> = notes.map(|note| format!("note: {}", Printable(note))).collect();
+    let is_stale = matches!(failure.saved, Some(Saved::Stale { .. }));
+    lines.extend(Some(failure.rule.hint().to_owned()).filter(|hint| !hint.is_empty() && !is_stale));
+    lines.extend(failure.saved.as_ref().map(|saved| match saved {
+        Saved::Written { path } => format!("saved: {} runs first from now on. Commit it", Printable(path)),
+        Saved::Recurred { path } => format!("saved in: {}", Printable(path)),
+        Saved::Stale { path } => format!(
+            "The ordering of this saved failure can no longer happen, so it guards nothing. The search itself passes.\n\
+             If an event was renamed, mend the step. If the program has changed for good, delete {}",
+            Printable(path)
+        ),
+        Saved::Unwritten { path, cause, text } => {
+            format!("not saved: {cause}. To keep it, put this in {}\n-----\n{text}-----", Printable(path))
+        }
+    }));
+    lines.extend(failure.page.iter().map(|page| format!("page: {}", Printable(page))));
+    lines.extend(failure.replay.iter().map(|command| format!("replay: {command}")));
+    lines
 }
 
 /// Drops the colour codes that `pretty_assertions` puts in a diff or in a panic's message.
@@ -70,7 +97,14 @@ fn recurrence(Recurrence { recurred, reruns }: Recurrence, real_time: bool) -> S
     format!("it recurred in {recurred} of {reruns} reruns {cause}")
 }
 
-fn timeline(f: &mut fmt::Formatter<'_>, story: &[Entry], item: Option<u64>) -> fmt::Result {
+/// The story as a table, each row after a line break.
+pub(crate) fn timeline(failure: &Failure) -> String {
+    let mut text = String::new();
+    write_timeline(&mut text, &failure.story, failure.item).expect("a String takes any text");
+    text
+}
+
+fn write_timeline(f: &mut String, story: &[Entry], item: Option<u64>) -> fmt::Result {
     let kept = worth_showing(story, item);
     let shown = || story.iter().zip(&kept).filter(|(entry, kept)| **kept && !is_divider(entry)).map(|(entry, _)| entry);
     let who = shown().map(|entry| entry.who.chars().count()).fold(6, usize::max);
@@ -100,7 +134,7 @@ fn is_divider(entry: &Entry) -> bool {
     matches!(entry.kind, EntryKind::Stop | EntryKind::Kill)
 }
 
-fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
+pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
     let mut kept = vec![story.len() <= LONGEST_STORY; story.len()];
     let about_item = story.iter().enumerate().filter(|(_, entry)| item.is_some() && entry.item == item);
     for (index, _) in about_item.clone().take(6).chain(about_item.rev().take(6)) {

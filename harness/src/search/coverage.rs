@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::settings::{Mode, Settings, Shard};
-use crate::checks::listed;
+use super::settings::{Settings, Shard};
+use crate::checks::{Expectation, listed};
 use crate::report::{Count, Failure, Level, Summary};
 use crate::rule::{Rule, Violation};
 use crate::script::Directive;
@@ -170,8 +170,10 @@ impl Covered {
             (!self.stop_seen).then(|| Violation::new(Rule::VACUOUS, message))
         });
         // One replayed run need not reach what a whole search must.
-        let searched = matches!(settings.mode, Mode::Explore | Mode::Exhaustive(_) | Mode::Listed(_));
-        let unreached = self.goals.iter().find(|(name, _)| searched && !self.reached.contains(name));
+        let is_due = |name: &String| {
+            settings.mode.searches() || settings.expectations.contains(&Expectation::Reached(name.clone()))
+        };
+        let unreached = self.goals.iter().find(|(name, _)| is_due(name) && !self.reached.contains(name));
         let unreached = unreached.map(|(name, violation)| match violation.rule == Rule::UNREACHED {
             true => violation.clone().detail(self.alternatives(name)),
             false => violation.clone(),
@@ -193,6 +195,7 @@ impl Covered {
         let unknown = |line: &Directive| matches!(line, Directive::Hold(step) | Directive::Choose(step, _) if !self.offered.contains(&step.name) && step.name != TOKIO_SEED);
         let (index, line) = required.enumerate().find(|(index, line)| *index == followed || unknown(line))?;
         let violation = Violation::new(Rule::SCRIPT_MISSED, format!("no run could follow line {}: {line}", index + 1));
+        let violation = violation.about(index as u64);
         Some(match line.event() {
             Some(event) => violation.detail(self.alternatives(&event.name)),
             None => violation,

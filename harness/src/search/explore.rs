@@ -7,7 +7,7 @@ use super::planner::Planner;
 use super::runner::Runner;
 use super::settings::{Mode, Settings, Shard};
 use super::survival::FirstRun;
-use super::{exhaustive, replay, shrink};
+use super::{census, exhaustive, neighbour, replay, shrink};
 use crate::digest::Digest;
 use crate::report::{Failure, fingerprint};
 use crate::rule::{Rule, Violation};
@@ -56,13 +56,18 @@ impl Verdict {
 }
 
 pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
-    match &runner.settings.mode {
+    let mut verdict = match &runner.settings.mode {
         Mode::Explore => explore(runner, shard),
         Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
         Mode::Listed(listed) => listed.search(runner),
         Mode::Replay(script) => replay::replay(runner, script, None),
         Mode::Token(token) => replay::replay(runner, &token.script, Some(token.story)),
+        Mode::Survey => census::survey(runner),
+    };
+    if let (Verdict::Failed(finding), true) = (&mut verdict, runner.settings.finds_nearest_pass) {
+        neighbour::add(runner, finding);
     }
+    verdict
 }
 
 fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {

@@ -1,10 +1,14 @@
 //! The search: which runs to make, and what to do with one that fails.
 
+mod census;
 mod coverage;
 mod exhaustive;
 mod explore;
+mod keeping;
 mod listed;
 mod moments;
+mod neighbour;
+mod overrides;
 mod planner;
 mod random;
 mod replay;
@@ -15,19 +19,25 @@ mod survival;
 mod watchdog;
 
 use std::future::Future;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::report::{Entry, Outcome};
+use crate::checks::Expectation;
+use crate::report::{Entry, Failure, Outcome};
+use crate::rule::{Rule, Violation};
 use crate::runtime::{Host, host};
 use crate::script::Script;
 use crate::world::Driver;
+pub use census::Census;
+pub(crate) use keeping::test_target;
+pub use overrides::{Failures, Overrides};
 pub use settings::Shard;
 use settings::{Mode, Settings};
 
 /// Runs `body` with the stop request at every moment and the fakes in many orders.
 ///
-/// Prints a summary of a pass.
+/// Prints a summary of a pass. A failure is saved under `winddown-failures/`, and runs first from then on.
 ///
 /// # Panics
 /// With the report, if a run breaks a rule or the test proves nothing.
@@ -43,6 +53,10 @@ pub fn check<F: Future<Output = ()>>(body: impl Fn() -> F + Send + Sync + 'stati
 pub struct Search {
     settings: Settings,
     name: Option<String>,
+    overrides: Option<Overrides>,
+    failures: Option<Failures>,
+    /// It was started by `check`, so it keeps files unasked.
+    is_test: bool,
 }
 
 impl Search {
@@ -128,12 +142,55 @@ impl Search {
         self
     }
 
-    /// Searches, and prints a summary of a pass.
+    /// Holds every run to `expectation`, as if the test body began by stating it.
+    pub fn expect(mut self, expectation: Expectation) -> Search {
+        self.settings.expectations.push(expectation);
+        self
+    }
+
+    /// Saves a failure in `folder`, and first replays those that are there. This makes [`Search::run`] do so too.
+    pub fn save_in(mut self, folder: impl Into<PathBuf>) -> Search {
+        self.failures = Some(Failures::In(folder.into()));
+        self
+    }
+
+    /// Neither saves a failure nor replays saved ones, for a test that is meant to fail.
+    pub fn unsaved(mut self) -> Search {
+        self.failures = Some(Failures::Off);
+        self
+    }
+
+    /// After a failure, looks for the passing run that is most like it: [`Failure::nearest_pass`].
+    pub fn nearest_pass(mut self) -> Search {
+        self.settings.finds_nearest_pass = true;
+        self
+    }
+
+    /// Takes these in place of the `WINDDOWN_` variables.
+    pub fn overrides(mut self, overrides: Overrides) -> Search {
+        self.overrides = Some(overrides);
+        self
+    }
+
+    /// Tells `census` the names that the runs have.
+    pub fn census(mut self, census: &Census) -> Search {
+        self.settings.census = Some(census.clone());
+        self
+    }
+
+    /// Makes runs only to complete `census`. The script and the expectations are dropped, and the outcome means nothing.
+    pub fn survey(mut self, census: &Census) -> Search {
+        (self.settings.mode, self.settings.script, self.settings.runs) = (Mode::Survey, Script::new(), None);
+        self.settings.expectations.clear();
+        self.census(census).overrides(Overrides::default())
+    }
+
+    /// Searches, and prints a summary of a pass. A failure is saved, and runs first from then on.
     ///
     /// # Panics
     /// With the report, if the search fails.
     pub fn check<F: Future<Output = ()>>(self, body: impl Fn() -> F + Send + Sync + 'static) {
-        match self.run(body) {
+        match (Search { is_test: true, ..self }).run(body) {
             Outcome::Passed(summary) => println!("winddown: {summary}"),
             Outcome::Failed(failure) => {
                 let report = failure.to_string();
@@ -144,7 +201,7 @@ impl Search {
         }
     }
 
-    /// Searches, and gives the verdict as a value.
+    /// Searches, and gives the verdict as a value. No file is read or written unless [`Search::save_in`] asks.
     pub fn run<F: Future<Output = ()>>(self, body: impl Fn() -> F + Send + Sync + 'static) -> Outcome {
         self.start(Arc::new(move |driver: &Driver, state: &mut Host| host(driver, state, &body)))
     }
@@ -155,11 +212,10 @@ impl Search {
     }
 
     fn start(self, execute: runner::Execute) -> Outcome {
-        let caller = replay::Caller::identify(self.name);
-        let settings = match self.settings.resolve(&caller) {
-            Ok(settings) => settings,
-            Err(misuse) => return crate::report::Failure::from(misuse).into(),
-        };
-        watchdog::supervise(settings, execute).sign(&caller)
+        let caller = replay::Caller::identify(self.name.clone());
+        match self.overrides.clone().map_or_else(Overrides::from_env, Ok) {
+            Ok(overrides) => keeping::check(self, &caller, &overrides, &execute),
+            Err(misuse) => Failure::from(Violation::new(Rule::MISUSE, misuse)).into(),
+        }
     }
 }

@@ -92,6 +92,17 @@ impl Caller {
         }
     }
 
+    /// The test, and which of its searches this is. A doctest or a `main` has no name to keep anything under.
+    pub(crate) fn path(&self) -> Option<Vec<String>> {
+        let search = self.name.clone().or_else(|| (self.ordinal > 0).then(|| (self.ordinal + 1).to_string()));
+        Some(self.test.as_deref()?.split("::").map(str::to_owned).chain(search).collect())
+    }
+
+    pub(crate) fn title(&self) -> String {
+        let path = self.path().map(|path| path.join("::"));
+        path.or_else(|| self.name.clone()).unwrap_or_else(|| "main".into())
+    }
+
     fn command(&self, token: &str) -> String {
         let is_word = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "_:-.".contains(c));
         let Some(test) = self.test.as_deref().filter(is_word) else {

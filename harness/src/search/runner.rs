@@ -19,7 +19,9 @@ pub(crate) struct Runner<'a> {
     execute: &'a Execute,
     /// Away in a world during a run.
     state: Option<Box<State>>,
-    script: Vec<Op>,
+    pub(super) script: Vec<Op>,
+    /// What the census has been told.
+    counted: Vec<usize>,
     spin: SpinPolicy,
     spin_failure_confirmed: bool,
     /// The cost of the runs so far.
@@ -31,7 +33,17 @@ impl<'a> Runner<'a> {
         let mut state = State::new(settings.real_time);
         let script = state.names.compile(&settings.script);
         let (spin, state) = (SpinPolicy::Unexpected, Some(state));
-        Runner { settings, post, execute, state, script, spin, spin_failure_confirmed: false, beats: 0 }
+        Runner {
+            settings,
+            post,
+            execute,
+            state,
+            script,
+            counted: Vec::new(),
+            spin,
+            spin_failure_confirmed: false,
+            beats: 0,
+        }
     }
 
     /// What the latest run left.
@@ -76,10 +88,12 @@ impl<'a> Runner<'a> {
         let driver = Driver(World::new(state, narrated));
         self.post.watch(driver.world());
         let mut host = Host { spin: self.spin, spun: false };
+        self.settings.expectations.iter().for_each(|expected| expected.clone().apply(driver.world()));
         (self.execute)(&driver, &mut host);
         driver.finish();
         let state = driver.world().retire();
         self.beats += state.run.beat + state.run.polls / 2 + 1;
+        self.settings.census.iter().for_each(|census| census.add(&state, &mut self.counted));
         self.state = Some(state);
         host.spun
     }

@@ -1,17 +1,16 @@
-//! A search's settings, and the environment variables that override them.
+//! A search's settings.
 
-use std::fmt::Display;
 use std::str::FromStr;
 use std::time::Duration;
 
 use super::listed::Listed;
 use super::replay::Caller;
+use super::{Census, Overrides};
+use crate::checks::Expectation;
 use crate::rule::{Rule, Violation};
 use crate::script::Script;
 use crate::script::token::Token;
 
-const VARIABLES: [&str; 5] =
-    ["WINDDOWN_REPLAY", "WINDDOWN_SEED", "WINDDOWN_RUNS", "WINDDOWN_SHARD", "WINDDOWN_THREADS"];
 const MOST_THREADS: usize = 256;
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +21,14 @@ pub(crate) enum Mode {
     Listed(Listed),
     Replay(Script),
     Token(Token),
+    Survey,
+}
+
+impl Mode {
+    /// Whether it looks for a failure among many orderings.
+    pub(crate) fn searches(&self) -> bool {
+        matches!(self, Mode::Explore | Mode::Exhaustive(_) | Mode::Listed(_))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +41,9 @@ pub(crate) struct Settings {
     pub(crate) threads: usize,
     pub(crate) shard: Shard,
     pub(crate) blocked_after: Duration,
+    pub(crate) expectations: Vec<Expectation>,
+    pub(crate) census: Option<Census>,
+    pub(crate) finds_nearest_pass: bool,
 }
 
 impl Default for Settings {
@@ -47,13 +57,16 @@ impl Default for Settings {
             threads: 1,
             shard: Shard::WHOLE,
             blocked_after: Duration::from_secs(30),
+            expectations: Vec::new(),
+            census: None,
+            finds_nearest_pass: false,
         }
     }
 }
 
 impl Settings {
-    /// Applies the environment, and refuses what cannot work.
-    pub(crate) fn resolve(mut self, caller: &Caller) -> Result<Settings, Violation> {
+    /// Applies the overrides, and refuses what cannot work.
+    pub(crate) fn resolve(mut self, caller: &Caller, overrides: &Overrides) -> Result<Settings, Violation> {
         let misuse = |message: String| Violation::new(Rule::MISUSE, message);
         if tokio::runtime::Handle::try_current().is_ok() {
             return Err(misuse("a search was started inside a tokio runtime".into()).detail(
@@ -61,11 +74,16 @@ impl Settings {
                  `winddown::check` from a plain `#[test] fn`.",
             ));
         }
-        for (name, value) in std::env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"WINDDOWN_") && !value.is_empty() {
-                let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-                self.set(&name, value.trim(), caller).map_err(|cause| misuse(format!("{name}={value}: {cause}")))?;
-            }
+        self.seed = overrides.seed.unwrap_or(self.seed);
+        self.runs = overrides.runs.or(self.runs);
+        self.threads = overrides.threads.unwrap_or(self.threads);
+        self.shard = overrides.shard.unwrap_or(self.shard);
+        match &overrides.token {
+            Some(token) if token.test == caller.digest() => self.mode = Mode::Token(token.clone()),
+            Some(_) if caller.name.is_none() => eprintln!(
+                "winddown: WINDDOWN_REPLAY belongs to another test, or this one was renamed; searching as usual"
+            ),
+            _ => {}
         }
         if self.runs == Some(0) {
             return Err(misuse("a search needs at least 1 run".into()));
@@ -77,38 +95,6 @@ impl Settings {
             (self.threads, self.shard) = (1, Shard::WHOLE);
         }
         Ok(self)
-    }
-
-    fn set(&mut self, name: &str, value: &str, caller: &Caller) -> Result<(), String> {
-        fn number<T: FromStr<Err: Display>>(value: &str) -> Result<T, String> {
-            value.parse().map_err(|error| format!("expected a whole number ({error})"))
-        }
-        match name {
-            "WINDDOWN_SEED" => self.seed = number(value)?,
-            "WINDDOWN_RUNS" => self.runs = Some(number(value)?),
-            "WINDDOWN_THREADS" => self.threads = number(value)?,
-            "WINDDOWN_SHARD" => self.shard = value.parse()?,
-            "WINDDOWN_REPLAY" => {
-                let damaged = |_| "the token is damaged. Copy the whole `replay:` line of the report again";
-                let token: Token = value.parse().map_err(damaged)?;
-                if token.test == caller.digest() {
-                    self.mode = Mode::Token(token);
-                } else if caller.name.is_none() {
-                    eprintln!(
-                        "winddown: WINDDOWN_REPLAY belongs to another test, or this one was renamed; searching as usual"
-                    );
-                }
-            }
-            _ => {
-                let nearest = crate::nearest(name, VARIABLES).map(|known| format!(" Did you mean {known}?"));
-                return Err(format!(
-                    "no such variable.{} There are {}",
-                    nearest.unwrap_or_default(),
-                    VARIABLES.join(", ")
-                ));
-            }
-        }
-        Ok(())
     }
 }
 
@@ -124,7 +110,8 @@ impl Shard {
     /// Every run.
     pub const WHOLE: Shard = Shard { index: 0, count: 1 };
 
-    pub(crate) fn owns(self, run: u64) -> bool {
+    /// Whether the run or other piece of work of this number, from 0, falls to this shard.
+    pub fn owns(self, run: u64) -> bool {
         run % self.count == self.index
     }
 

@@ -219,7 +219,7 @@ fn size(state: &State, tape: &Tape) -> Size {
 }
 
 /// The tape without the entries in `range`, counted over choices, holds and pins. The stop request stays.
-fn without(tape: &Tape, range: std::ops::Range<usize>) -> Tape {
+pub(super) fn without(tape: &Tape, range: std::ops::Range<usize>) -> Tape {
     let mut indices = 0..;
     let mut keeps = || !range.contains(&indices.next().unwrap_or_default());
     let choices = tape.choices.iter().copied().filter(|_| keeps()).collect();

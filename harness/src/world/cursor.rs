@@ -130,6 +130,11 @@ impl Cursor {
             }
             self.next += 1;
             if release.is_some() {
+                // What the woken tasks do first must meet the holds and choices that come next.
+                if self.ops.get(self.next) == Some(&Directive::IfPossible) {
+                    self.next += 1;
+                    self.begin(stage.agenda);
+                }
                 return release;
             }
         }

@@ -33,7 +33,9 @@ impl World {
     pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
         let index = self.with(|state| {
             let length = millis(bound);
-            state.bounds.push(Some(Bound { length, deadline: state.run.now + length, site }));
+            let bound = Bound { length, deadline: state.run.now + length, site };
+            state.bounds.push(Some(bound));
+            state.stated_bounds.extend(self.is_narrated().then_some(bound));
             if state.run.asleep {
                 state.wake_driver();
             }

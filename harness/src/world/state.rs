@@ -1,6 +1,7 @@
 //! Everything that a world holds. One search reuses it from run to run, for its names and its buffers.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::task::Waker;
 
 use super::agenda::{Action, Agenda, Owner, Status, Step};
@@ -14,6 +15,7 @@ use super::tape::{Pin, Tape};
 use super::trace::{Site, Subject, Trace};
 use super::{Hook, Stage};
 use crate::rule::Violation;
+use crate::script::Directive;
 use crate::time::{Millis, NEVER, Window};
 
 /// How one run is to go.
@@ -55,6 +57,7 @@ pub(crate) struct Activity {
     pub(crate) since: Millis,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Bound {
     pub(crate) length: Millis,
     pub(crate) deadline: Millis,
@@ -136,6 +139,8 @@ pub(crate) struct State {
     pub(crate) activities: Vec<Option<Activity>>,
     pub(crate) in_flight_at_stop: Vec<Kind>,
     pub(crate) bounds: Vec<Option<Bound>>,
+    /// Every bound so far, in a run that may be reported.
+    pub(crate) stated_bounds: Vec<Bound>,
     pub(crate) hooks: Vec<(Stage, Hook)>,
     pub(crate) shared: Vec<Box<dyn Any + Send>>,
     pub(crate) stop_waiters: Vec<Option<Waker>>,
@@ -175,6 +180,7 @@ impl State {
             activities: Vec::new(),
             in_flight_at_stop: Vec::new(),
             bounds: Vec::new(),
+            stated_bounds: Vec::new(),
             hooks: Vec::new(),
             shared: Vec::new(),
             stop_waiters: Vec::new(),
@@ -198,6 +204,7 @@ impl State {
         self.activities.clear();
         self.in_flight_at_stop.clear();
         self.bounds.clear();
+        self.stated_bounds.clear();
         self.violations.clear();
         self.notes.clear();
         self.postscript = None;
@@ -329,6 +336,27 @@ impl State {
             self.violations.push(violation);
             self.wake_driver();
         }
+    }
+
+    /// The lines of [`State::tape`], with each hold or choice that only counts after the stop request made a
+    /// preference. A fix may do away with those, and the ordering is still the same one.
+    pub(crate) fn lasting_ops(&self) -> Vec<Op> {
+        let (mut tape, stop_beat) = (self.tape(), self.run.stop.map_or(u64::MAX, |stop| stop.beat));
+        let choices = self.choices.iter().filter(|made| made.beat >= stop_beat).map(|made| made.key);
+        let steps = self.agenda.steps.iter().filter(|step| step.life.0 >= stop_beat).map(|step| step.offer.key);
+        let (choices, steps): (BTreeSet<Key>, BTreeSet<Key>) = (choices.collect(), steps.collect());
+        let late = Tape {
+            choices: tape.choices.extract_if(.., |(choice, _)| choices.contains(choice)).collect(),
+            holds: tape.holds.extract_if(.., |step| steps.contains(step)).collect(),
+            pins: Vec::new(),
+        };
+        let mut ops = tape.ops();
+        let after_stop = ops.iter().position(|op| *op == Directive::Stop).map_or(ops.len(), |stop| stop + 1);
+        if late.len() > 0 {
+            let known = after_stop..ops.len().min(after_stop + 1);
+            ops.splice(known, [Directive::IfPossible].into_iter().chain(late.ops()));
+        }
+        ops
     }
 
     /// The tape that makes a calm run go as this one did.

@@ -1,0 +1,168 @@
+//! Saved failures: a folder of scenario files that run ahead of a search.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::error::FileError;
+use super::scenario::Scenario;
+use crate::digest::Digest;
+use crate::report::{Failure, Outcome};
+use crate::rule::Rule;
+
+/// These say nothing about an ordering, or would not recur in one run.
+const NOT_WORTH_SAVING: [Rule; 3] = [Rule::MISUSE, Rule::UNSUPPORTED, Rule::STATE_SURVIVES];
+const LONGEST_FILE_NAME: usize = 80;
+
+/// How a failure stands to the saved ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "state", rename_all = "snake_case"))]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Saved {
+    /// The search found it, and it is now in this file.
+    Written { path: String },
+    /// It is the saved failure in this file, and no search was needed.
+    Recurred { path: String },
+    /// The ordering in this file can no longer happen.
+    Stale { path: String },
+    /// The search found it, and this text could not be written to this file.
+    Unwritten { path: String, cause: String, text: String },
+}
+
+/// The saved failures of one test, or of one subject of a file.
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    /// The name of the folder that holds every store, unless `WINDDOWN_FAILURES` names another.
+    pub const FOLDER: &str = "winddown-failures";
+
+    /// The store under `root` that these names lead to, a folder for each. They may hold any text.
+    pub fn new<'a>(root: &Path, names: impl IntoIterator<Item = &'a str>) -> Store {
+        Store { folder: names.into_iter().fold(root.to_owned(), |folder, name| folder.join(Store::file_name(name))) }
+    }
+
+    /// A name for a file that is safe on every system. Different texts give different names.
+    pub fn file_name(text: &str) -> String {
+        let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+        let safe: String = text.chars().map(|c| if is_safe(c) { c } else { '-' }).take(LONGEST_FILE_NAME).collect();
+        if safe == text && !safe.is_empty() { safe } else { format!("{safe}.{:04x}", Digest::of(text).short()) }
+    }
+
+    /// Runs each saved file through `replay`. If none fails, makes the `search` and saves its failure.
+    ///
+    /// A file whose ordering can no longer happen fails the outcome, unless the search has a real failure to report.
+    pub fn around(
+        &self,
+        (subject, found_by): (&str, Option<&Scenario>),
+        mut replay: impl FnMut(&Scenario) -> Result<Outcome, FileError>,
+        search: impl FnOnce() -> Outcome,
+    ) -> Result<Outcome, FileError> {
+        let (files, mut stale) = (self.files()?, None);
+        for file in &files {
+            let (scenario, path) = (Scenario::load(file)?, shown(file));
+            let Outcome::Failed(mut failure) = replay(&scenario)? else { continue };
+            if failure.script.is_some() {
+                failure.saved = Some(Saved::Recurred { path });
+                return Ok(Outcome::Failed(failure));
+            }
+            scenario.locate(&mut failure);
+            failure.saved = Some(Saved::Stale { path });
+            stale.get_or_insert(failure);
+        }
+        Ok(match (search(), stale) {
+            (Outcome::Failed(mut failure), _) => {
+                failure.saved = self.save(&failure, subject, found_by);
+                Outcome::Failed(failure)
+            }
+            (Outcome::Passed(_), Some(stale)) => Outcome::Failed(stale),
+            (Outcome::Passed(mut summary), None) => {
+                summary.saved_failures = files.len() as u64;
+                Outcome::Passed(summary)
+            }
+        })
+    }
+
+    fn files(&self) -> Result<Vec<PathBuf>, FileError> {
+        let listed = fs::read_dir(&self.folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut files: Vec<PathBuf> = match listed {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+            listed => listed.map_err(|error| FileError::new(&self.folder, error))?,
+        };
+        files.retain(|file| Scenario::is_named_like_one(file) && file.is_file());
+        files.sort();
+        Ok(files)
+    }
+
+    fn save(&self, failure: &Failure, subject: &str, found_by: Option<&Scenario>) -> Option<Saved> {
+        let text = failure.to_scenario(subject, found_by).filter(|_| !NOT_WORTH_SAVING.contains(&failure.rule))?;
+        let lines = failure.script.iter().flat_map(|script| script.directives());
+        let ordering = Digest::of(&lines.map(ToString::to_string).collect::<String>());
+        let stem = Store::file_name(&failure.rule.name().replace(' ', "-"));
+        let path = |copy: u64| self.folder.join(format!("{stem}-{:08x}.toml", ordering.with(copy).0 as u32));
+        // What is past the format's limits would fail every later run of the test as a bad file.
+        let readable = Scenario::parse(&path(0), &text).map_err(|error| io::Error::other(error.message));
+        Some(match readable.and_then(|scenario| self.publish(&text, &scenario, path)) {
+            Ok(path) => Saved::Written { path: shown(&path) },
+            Err(error) => Saved::Unwritten { path: shown(&path(0)), cause: error.to_string(), text },
+        })
+    }
+
+    /// The file appears whole or not at all, and a link never replaces one that exists.
+    fn publish(&self, text: &str, scenario: &Scenario, path: impl Fn(u64) -> PathBuf) -> io::Result<PathBuf> {
+        fs::create_dir_all(&self.folder)?;
+        let draft = Draft::write(&self.folder, text)?;
+        for path in (0..100).map(path) {
+            match fs::hard_link(&draft.0, &path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                    if Scenario::load(&path).is_ok_and(|known| known.script() == scenario.script()) {
+                        return Ok(path);
+                    }
+                }
+                linked => return linked.map(|()| path),
+            }
+        }
+        Err(ErrorKind::AlreadyExists.into())
+    }
+}
+
+impl Scenario {
+    /// Whether a file in a folder is taken for a scenario: its name ends in `.toml`, and it is not hidden.
+    pub fn is_named_like_one(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    }
+}
+
+/// A hidden file that no other thread or process has, and that is removed on drop.
+struct Draft(PathBuf);
+
+impl Draft {
+    fn write(folder: &Path, text: &str) -> io::Result<Draft> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        loop {
+            let path = folder.join(format!(".{}-{}.draft", std::process::id(), COUNT.fetch_add(1, Relaxed)));
+            let mut file = match File::create_new(&path) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
+                created => created?,
+            };
+            let draft = Draft(path);
+            file.write_all(text.as_bytes())?;
+            return file.sync_all().map(|()| draft);
+        }
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        drop(fs::remove_file(&self.0));
+    }
+}
+
+fn shown(path: &Path) -> String {
+    path.display().to_string()
+}

@@ -1,0 +1,66 @@
+//! A failure as the text of a scenario file.
+
+use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
+
+use super::scenario::{SETTING_TABLES, Scenario, VERSION};
+use super::steps;
+use super::value::{Data, Value};
+use crate::report::{Failure, timeline};
+
+impl Failure {
+    /// The text of a scenario file that replays this failure on `subject`, unless it has no ordering.
+    ///
+    /// It takes over the fakes, platform, command and expectations of the file that it was found by, if one.
+    pub fn to_scenario(&self, subject: &str, found_by: Option<&Scenario>) -> Option<String> {
+        let inherited = |key| found_by.and_then(|scenario| scenario.get(key));
+        let mut text = format!("version = {VERSION}\n");
+        let description = format!("{}: {}", self.rule, self.message);
+        text += &format!("description = {}\n", quoted(&description));
+        if inherited("exec").is_none() {
+            text += &format!("subject = {}\n", quoted(subject));
+        }
+        text += "mode = \"replay\"\nsteps = [\n";
+        if let Data::List(steps) = steps::write(self.script.as_ref()?).data {
+            text.extend(steps.iter().map(|step| format!("    {},\n", inline(step))));
+        }
+        text += "]\n";
+        if self.level.real_time {
+            text += "\n[search]\nreal_time = true\n";
+        }
+        for key in SETTING_TABLES.into_iter().chain(["expect"]) {
+            text.extend(inherited(key).map(|table| section(key, table)));
+        }
+        if !self.story.is_empty() {
+            text += "\n# The run that failed:\n#\n";
+            text.extend(timeline(self).lines().skip(1).map(|line| format!("# {}\n", line.trim_end())));
+        }
+        Some(text)
+    }
+}
+
+/// The copy is to pass once the bug is fixed, so it never says what `breaks`.
+fn section(name: &str, table: &Value) -> String {
+    let is_kept = |(key, _): &&(Value, Value)| (name, key.text()) != ("expect", Ok("breaks"));
+    let lines: String =
+        table.entries().unwrap_or_default().iter().filter(is_kept).map(|pair| entry(pair) + "\n").collect();
+    if lines.is_empty() { lines } else { format!("\n[{name}]\n{lines}") }
+}
+
+fn entry((key, value): &(Value, Value)) -> String {
+    format!("{} = {}", key.text().unwrap_or_default().to_toml_key(), inline(value))
+}
+
+fn inline(value: &Value) -> String {
+    match &value.data {
+        Data::Text(text) => quoted(text),
+        Data::Other(what) => quoted(what),
+        Data::Number(number) => number.to_string(),
+        Data::Switch(on) => on.to_string(),
+        Data::List(items) => format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", ")),
+        Data::Table(entries) => format!("{{ {} }}", entries.iter().map(entry).collect::<Vec<_>>().join(", ")),
+    }
+}
+
+fn quoted(text: &str) -> String {
+    TomlStringBuilder::new(text).as_basic().to_toml_value()
+}

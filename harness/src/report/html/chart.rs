@@ -1,0 +1,210 @@
+//! One run as a picture: a lane for each task and fake, with time running to the right.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Write};
+
+use super::axis::Axis;
+use super::{Run, Text, phases};
+use crate::report::{Entry, EntryKind};
+use crate::time::Brief;
+
+const WIDTH: f64 = 640.0;
+const LEFT: f64 = 96.0;
+const RIGHT: f64 = WIDTH - 8.0;
+const LINE: f64 = 15.0;
+const LANE: f64 = 24.0;
+/// Roughly, for telling whether a label fits.
+const LETTER: f64 = 6.6;
+const MOST_LANES: usize = 24;
+const MOST_MARKS: usize = 6;
+/// Up to this many events, a line joins each to the next.
+const MOST_JOINED: usize = 150;
+const COLOURS: usize = 6;
+
+/// Who has which lane, in the order in which they first act.
+pub(super) struct Lanes<'a> {
+    names: Vec<&'a str>,
+    /// Those who share the last lane.
+    others: usize,
+}
+
+impl<'a> Lanes<'a> {
+    pub(super) fn of(runs: &[Run<'a>]) -> Lanes<'a> {
+        let acts = || runs.iter().flat_map(|run| run.story.iter().map(move |entry| (run, entry)));
+        let mut seen = BTreeSet::new();
+        let everyone = acts().filter(|(_, entry)| !is_mark(entry)).map(|(_, entry)| &*entry.who);
+        let mut names: Vec<&str> = everyone.filter(|who| seen.insert(*who)).collect();
+        if names.len() > MOST_LANES {
+            let matters = |(run, entry): &(&Run<'_>, &Entry)| run.is_about_item(entry) || entry.kind == EntryKind::Exit;
+            let involved: BTreeSet<&str> = acts().filter(matters).map(|(_, entry)| &*entry.who).collect();
+            names.sort_by_key(|who| !involved.contains(who));
+            names.truncate(MOST_LANES - 1);
+        }
+        Lanes { others: seen.len() - names.len(), names }
+    }
+
+    fn index(&self, who: &str) -> usize {
+        self.names.iter().position(|name| *name == who).unwrap_or(self.names.len())
+    }
+
+    pub(super) fn colour(&self, who: &str) -> usize {
+        self.index(who) % COLOURS
+    }
+}
+
+/// These concern the whole program, and cross every lane.
+pub(super) fn is_mark(entry: &Entry) -> bool {
+    matches!(entry.kind, EntryKind::Stop | EntryKind::Kill)
+}
+
+/// A labelled line across the lanes.
+struct Mark {
+    x: f64,
+    class: &'static str,
+    label: String,
+}
+
+pub(super) fn write(out: &mut String, run: &Run<'_>, axis: &Axis, lanes: &Lanes<'_>) -> fmt::Result {
+    let xs: Vec<f64> = axis.places(run).into_iter().map(across).collect();
+    let bands = [phases::of_program(run.story)];
+    let first_band = 3.0 * LINE + 4.0;
+    let top = first_band + bands.len() as f64 * (LINE + 3.0);
+    let others = (lanes.others > 0).then(|| format!("{} others", lanes.others));
+    let names: Vec<&str> = lanes.names.iter().copied().chain(others.as_deref()).collect();
+    let bottom = top + names.len() as f64 * LANE;
+    let y = |lane: usize| top + (lane as f64 + 0.5) * LANE;
+    writeln!(out, "<svg viewBox=\"0 0 {WIDTH} {}\" role=\"group\" aria-label=\"timeline\">", bottom + 22.0)?;
+    write_axis(out, axis, top, bottom)?;
+    for (row, band) in bands.iter().enumerate() {
+        write_phases(out, band, &xs, first_band + row as f64 * (LINE + 3.0))?;
+    }
+    for (lane, name) in names.iter().enumerate() {
+        let (y, x, label) = (y(lane), LEFT - 8.0, fitted(name, LEFT - 8.0));
+        write!(out, "<path class=\"track\" d=\"M{LEFT} {y}H{RIGHT}\"/><text class=\"lane c{}\" ", lane % COLOURS)?;
+        writeln!(out, "x=\"{x}\" y=\"{}\"><title>{}</title>{}</text>", y + 4.0, Text(name), Text(&label))?;
+    }
+    write_marks(out, marks(run, axis, &xs), bottom)?;
+
+    let events = || run.story.iter().enumerate().filter(|(_, entry)| !is_mark(entry));
+    if run.story.len() <= MOST_JOINED {
+        let points = events().map(|(index, entry)| format!("{:.1},{} ", xs[index], y(lanes.index(&entry.who))));
+        writeln!(out, "<polyline class=\"order\" points=\"{}\"/>", points.collect::<String>())?;
+    }
+    // Of events that would cover one another one is drawn, and one about the item wins.
+    let mut dots = BTreeMap::new();
+    for (index, entry) in events() {
+        let spot = (run.is_about_item(entry), lanes.index(&entry.who), (xs[index] / 3.0) as u32);
+        dots.entry(spot).or_insert((index, entry));
+    }
+    for ((about_item, lane, _), (index, entry)) in dots {
+        let class = if about_item { " item" } else { "" };
+        let radius = if about_item || run.story.len() <= MOST_JOINED { 5 } else { 2 };
+        write!(out, "<a href=\"#{}{index}\"><circle class=\"c{}{class}\" r=\"{radius}\" ", run.id, lane % COLOURS)?;
+        let (time, who, what) = (Brief(entry.time), Text(&entry.who), fitted(&entry.what, 200.0 * LETTER));
+        writeln!(
+            out,
+            "cx=\"{:.1}\" cy=\"{}\"><title>{time} {who}: {}</title></circle></a>",
+            xs[index],
+            y(lane),
+            Text(&what)
+        )?;
+    }
+    writeln!(out, "</svg>")
+}
+
+fn across(place: f64) -> f64 {
+    LEFT + place * (RIGHT - LEFT)
+}
+
+fn fitted(text: &str, width: f64) -> String {
+    let room = (width / LETTER) as usize;
+    match text.chars().nth(room) {
+        None => text.to_owned(),
+        Some(_) if room < 3 => String::new(),
+        Some(_) => text.chars().take(room - 1).chain(['…']).collect(),
+    }
+}
+
+fn write_axis(out: &mut String, axis: &Axis, top: f64, bottom: f64) -> fmt::Result {
+    let (mut free_from, mut before) = (0.0, LEFT);
+    for (time, start, end) in axis.instants() {
+        let (start, end) = (across(start), across(end));
+        if start - before >= 2.0 {
+            let (width, height) = (start - before, bottom - top);
+            write!(
+                out,
+                "<rect class=\"wait\" x=\"{before:.1}\" y=\"{top}\" width=\"{width:.1}\" height=\"{height}\"/>"
+            )?;
+        }
+        let label = Brief(time).to_string();
+        let x = start.min(WIDTH - label.len() as f64 * LETTER);
+        if x >= free_from {
+            write!(out, "<path class=\"track\" d=\"M{start:.1} {bottom}v5\"/>")?;
+            writeln!(out, "<text class=\"tick\" x=\"{x:.1}\" y=\"{}\">{label}</text>", bottom + 16.0)?;
+            free_from = x + (label.len() + 1) as f64 * LETTER;
+        }
+        before = end;
+    }
+    Ok(())
+}
+
+fn write_phases(out: &mut String, phases: &[phases::Phase<'_>], xs: &[f64], y: f64) -> fmt::Result {
+    for phase in phases {
+        let x = phase.from.map_or(LEFT, |index| xs[index]);
+        let width = phase.until.map_or(RIGHT, |index| xs[index]) - x;
+        write!(out, "<g class=\"phase {}\"><title>{}</title>", phase.class, Text(phase.name))?;
+        write!(out, "<rect x=\"{x:.1}\" y=\"{y}\" width=\"{width:.1}\" height=\"{LINE}\" rx=\"3\"/>")?;
+        writeln!(
+            out,
+            "<text x=\"{:.1}\" y=\"{}\">{}</text></g>",
+            x + 5.0,
+            y + 11.0,
+            Text(&fitted(phase.name, width - 5.0))
+        )?;
+    }
+    Ok(())
+}
+
+fn marks(run: &Run<'_>, axis: &Axis, xs: &[f64]) -> Vec<Mark> {
+    let whole_program = run.story.iter().zip(xs).filter(|(entry, _)| is_mark(entry)).take(MOST_MARKS);
+    let mut marks: Vec<Mark> = whole_program
+        .map(|(entry, x)| Mark {
+            x: *x,
+            class: "stop",
+            label: if entry.kind == EntryKind::Stop { "stop" } else { "kill" }.into(),
+        })
+        .collect();
+    marks.extend(run.deadlines.iter().rev().take(MOST_MARKS).map(|due| Mark {
+        x: across(axis.end_of(due.time)),
+        class: "deadline",
+        label: format!("{} deadline", Brief(due.bound)),
+    }));
+    let last = xs.last().copied().unwrap_or(LEFT);
+    marks.extend(run.first_difference.map(|index| Mark {
+        x: xs.get(index).map_or(last + 4.0, |x| x - 7.0),
+        class: "differs",
+        label: "first difference".into(),
+    }));
+    marks.extend(run.failure.map(|failure| Mark {
+        x: last + 7.0,
+        class: "broken",
+        label: format!("✕ {}", failure.rule),
+    }));
+    marks
+}
+
+/// A label takes the lowest of three lines that has room for it.
+fn write_marks(out: &mut String, mut marks: Vec<Mark>, bottom: f64) -> fmt::Result {
+    marks.sort_by(|a, b| a.x.total_cmp(&b.x));
+    let mut free_from = [0.0_f64; 3];
+    for Mark { x, class, label } in marks {
+        let width = label.chars().count() as f64 * LETTER;
+        let start = (x - width / 2.0).min(WIDTH - width).max(0.0);
+        let line = (0..3).find(|line| free_from[*line] <= start).unwrap_or(2);
+        free_from[line] = start + width + LETTER;
+        let y = (3 - line) as f64 * LINE - 3.0;
+        write!(out, "<g class=\"mark {class}\"><path d=\"M{x:.1} {}V{bottom}\"/>", y + 3.0)?;
+        writeln!(out, "<text x=\"{:.1}\" y=\"{y}\">{}</text></g>", start + width / 2.0, Text(&label))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! Outcomes as one HTML page. It has no script, and loads nothing.
+
+mod axis;
+mod chart;
+mod phases;
+mod rows;
+mod section;
+
+use std::fmt::{self, Write};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::{Due, Entry, Failure, Outcome, Printable};
+use crate::file::{FileError, Store};
+use crate::sync::lock;
+use section::Section;
+
+const OPENING: &str = concat!(
+    "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n",
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+    "<title>winddown report</title>\n<style>\n",
+    include_str!("page.css"),
+    "</style></head><body>\n",
+);
+
+/// A self-contained HTML page of outcomes. Its `Display` is the HTML.
+///
+/// A failure has the nearest passing run beside it if its search had [`Search::nearest_pass`](crate::Search).
+#[derive(Debug, Default)]
+pub struct Page {
+    sections: Vec<Section>,
+}
+
+impl Page {
+    /// A page with no outcome yet.
+    pub const fn new() -> Page {
+        Page { sections: Vec::new() }
+    }
+
+    /// Adds an outcome. `must_break` names the rule that it was meant to break, if it was not meant to pass.
+    pub fn add(&mut self, title: &str, outcome: &Outcome, must_break: Option<&str>) {
+        self.sections.push(Section::of_outcome(title, outcome, must_break));
+    }
+
+    /// Adds a file that could not be run.
+    pub fn add_error(&mut self, error: &FileError) {
+        self.sections.push(Section::of_error(error));
+    }
+
+    /// Writes the page, and makes its folder if need be. An error names the file.
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        let written = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        written
+            .and_then(|()| std::fs::write(path, self.to_string()))
+            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+    }
+
+    /// Writes the page of one `test` where `WINDDOWN_HTML=target` asks, and gives its path.
+    ///
+    /// A `target` that ends in `.html` gathers the tests of this process. Any other is a folder, with a page for each.
+    pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
+        static GATHERED: Mutex<Page> = Mutex::new(Page::new());
+        let target = std::path::absolute(target)?;
+        let program = crate::search::test_target().unwrap_or_default();
+        let own_name = format!("{}.html", Store::file_name(&format!("{program}-{}", test.replace("::", "-"))));
+        let is_file = target.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it == "htm");
+        let path = match is_file {
+            false => target.join(own_name),
+            // Each test is a process of its own there, and they would overwrite one another.
+            true if std::env::var_os("NEXTEST").is_some() => target.with_extension(own_name),
+            true => {
+                let mut gathered = lock(&GATHERED);
+                gathered.sections.extend(self.sections);
+                gathered.sections.sort_by(|a, b| a.title.cmp(&b.title));
+                return gathered.write(&target).map(|()| target);
+            }
+        };
+        self.write(&path).map(|()| path)
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut sections: Vec<&Section> = self.sections.iter().collect();
+        sections.sort_by_key(|section| section.standing);
+        let surprises = sections.iter().filter(|section| section.is_surprise()).count();
+        let expected = sections.len() - surprises;
+        writeln!(
+            f,
+            "{OPENING}<header><h1>winddown</h1><p>{surprises} failed, {expected} as expected</p></header><main>"
+        )?;
+        for (index, section) in sections.iter().enumerate() {
+            section.write(f, index == 0 || (section.is_surprise() && index < 5))?;
+        }
+        writeln!(f, "</main></body></html>")
+    }
+}
+
+/// One run, as the chart and the rows show it.
+#[derive(Clone, Copy)]
+struct Run<'a> {
+    /// Unique in the page. Each row's anchor is this and its index.
+    id: &'a str,
+    story: &'a [Entry],
+    deadlines: &'a [Due],
+    first_difference: Option<usize>,
+    failure: Option<&'a Failure>,
+}
+
+impl Run<'_> {
+    fn is_about_item(&self, entry: &Entry) -> bool {
+        entry.item.is_some() && entry.item == self.failure.and_then(|failure| failure.item)
+    }
+}
+
+/// Users' text, which stays text between tags and in a quoted attribute.
+struct Text<'a>(&'a str);
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Printable(self.0).to_string().chars().try_for_each(|c| match c {
+            '<' | '>' | '&' | '"' | '\'' => write!(f, "&#{};", c as u32),
+            _ => f.write_char(c),
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! What a page shows of a run beside its story, and the passing run that it shows beside a failure.
+
+use std::time::Duration;
+
+use super::story::{Entry, story};
+use crate::world::state::State;
+
+/// A bound that the test stated, such as that of `stops_within`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Due {
+    /// When it ends, from the start of the run.
+    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "super::as_millis"))]
+    pub time: Duration,
+    /// How long it is.
+    #[cfg_attr(feature = "serde", serde(rename = "bound_ms", serialize_with = "super::as_millis"))]
+    pub bound: Duration,
+    /// The user's source line, as `file:line`.
+    pub site: String,
+}
+
+/// The passing run that is most like a failing one. See [`Search::nearest_pass`](crate::Search::nearest_pass).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Passing {
+    /// Its timeline.
+    pub story: Vec<Entry>,
+    /// Its bounds.
+    pub deadlines: Vec<Due>,
+    /// How many entries the two stories share before they part.
+    pub first_difference: usize,
+}
+
+impl Passing {
+    pub(crate) fn of_run(state: &State, failing: &[Entry]) -> Passing {
+        let story = story(state, true);
+        let same = |(a, b): &(&Entry, &Entry)| {
+            (&a.event, a.item, &a.who) == (&b.event, b.item, &b.who) && (state.real_time || a.time == b.time)
+        };
+        let first_difference = story.iter().zip(failing).take_while(same).count();
+        Passing { story, deadlines: deadlines(state), first_difference }
+    }
+}
+
+pub(super) fn deadlines(state: &State) -> Vec<Due> {
+    let due = state.stated_bounds.iter().map(|bound| Due {
+        time: Duration::from_millis(bound.deadline),
+        bound: Duration::from_millis(bound.length),
+        site: format!("{}:{}", bound.site.file(), bound.site.line()),
+    });
+    due.collect()
+}

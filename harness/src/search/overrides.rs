@@ -1,0 +1,100 @@
+//! What the environment or a command line sets, over the settings of each search.
+
+use std::ffi::OsString;
+use std::fmt::Display;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use super::settings::Shard;
+use crate::script::token::Token;
+
+const VARIABLES: [&str; 7] = [
+    "WINDDOWN_REPLAY",
+    "WINDDOWN_SEED",
+    "WINDDOWN_RUNS",
+    "WINDDOWN_SHARD",
+    "WINDDOWN_THREADS",
+    "WINDDOWN_FAILURES",
+    "WINDDOWN_HTML",
+];
+
+/// The `WINDDOWN_` variables as a value, for a runner that has flags for them too.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    /// `WINDDOWN_SEED`.
+    pub seed: Option<u64>,
+    /// `WINDDOWN_RUNS`.
+    pub runs: Option<u64>,
+    /// `WINDDOWN_SHARD`.
+    pub shard: Option<Shard>,
+    /// `WINDDOWN_THREADS`.
+    pub threads: Option<usize>,
+    /// `WINDDOWN_FAILURES`.
+    pub failures: Option<Failures>,
+    /// `WINDDOWN_HTML`.
+    pub html: Option<PathBuf>,
+    pub(crate) token: Option<Token>,
+}
+
+/// Where failures are saved.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Failures {
+    /// None is saved, and none is read. Written `off`.
+    Off,
+    /// Under this folder.
+    In(PathBuf),
+}
+
+impl From<OsString> for Failures {
+    fn from(text: OsString) -> Failures {
+        if text == "off" { Failures::Off } else { Failures::In(text.into()) }
+    }
+}
+
+impl Overrides {
+    /// Reads the environment. A variable that is mistyped, or has a bad value, is an error.
+    pub fn from_env() -> Result<Overrides, String> {
+        let mut overrides = Overrides::default();
+        for (name, value) in std::env::vars_os() {
+            if name.as_encoded_bytes().starts_with(b"WINDDOWN_") && !value.is_empty() {
+                let name = name.to_string_lossy();
+                overrides.set(&name, &value).map_err(|cause| format!("{name}={}: {cause}", value.display()))?;
+            }
+        }
+        Ok(overrides)
+    }
+
+    /// Whether `WINDDOWN_REPLAY` asks for one ordering.
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    fn set(&mut self, name: &str, raw: &OsString) -> Result<(), String> {
+        fn number<T: FromStr<Err: Display>>(value: &str) -> Result<Option<T>, String> {
+            value.parse().map(Some).map_err(|error| format!("expected a whole number ({error})"))
+        }
+        let value = raw.to_string_lossy();
+        let value = value.trim();
+        match name {
+            "WINDDOWN_SEED" => self.seed = number(value)?,
+            "WINDDOWN_RUNS" => self.runs = number(value)?,
+            "WINDDOWN_THREADS" => self.threads = number(value)?,
+            "WINDDOWN_SHARD" => self.shard = Some(value.parse()?),
+            "WINDDOWN_FAILURES" => self.failures = Some(raw.clone().into()),
+            "WINDDOWN_HTML" => self.html = Some(raw.into()),
+            "WINDDOWN_REPLAY" => {
+                let damaged = |_| "the token is damaged. Copy the whole `replay:` line of the report again";
+                self.token = Some(value.parse().map_err(damaged)?);
+            }
+            _ => {
+                let nearest = crate::nearest(name, VARIABLES).map(|known| format!(" Did you mean {known}?"));
+                return Err(format!(
+                    "no such variable.{} There are {}",
+                    nearest.unwrap_or_default(),
+                    VARIABLES.join(", ")
+                ));
+            }
+        }
+        Ok(())
+    }
+}

@@ -26,6 +26,8 @@ pub(super) struct Pacer {
     ahead: u32,
     /// Something may have joined the queue behind it.
     overtaken: bool,
+    /// It was queued, and has not been seen to run.
+    awaited: bool,
 }
 
 pub(super) enum Ran {
@@ -44,6 +46,7 @@ impl Pacer {
 
     /// Puts the pacer at the back of the run queue, unless it is in it.
     pub(super) fn queue(&mut self) {
+        self.awaited = true;
         let Some(signals) = &self.task else { return self.spawn() };
         self.overtaken = signals.queued.swap(true, Relaxed);
         if !self.overtaken {
@@ -54,20 +57,20 @@ impl Pacer {
         }
     }
 
-    /// What ran since [`Pacer::queue`].
+    /// What ran in the latest pass. Unless the pacer was queued, that may also have been nothing.
     pub(super) fn ran(&mut self) -> Ran {
-        match &self.task {
-            Some(signals) if !signals.queued.load(Relaxed) => Ran::Pacer { round: self.ahead, idle: !self.overtaken },
-            _ => {
-                self.ahead += 1;
-                Ran::Task
-            }
+        if self.awaited && self.task.as_ref().is_some_and(|signals| !signals.queued.load(Relaxed)) {
+            self.awaited = false;
+            return Ran::Pacer { round: self.ahead, idle: !self.overtaken };
         }
+        self.ahead = self.ahead.saturating_add(1);
+        self.overtaken = true;
+        Ran::Task
     }
 
     fn spawn(&mut self) {
         let signals = Arc::new(Signals { queued: AtomicBool::new(true), waker: OnceLock::new() });
-        self.task = Some(signals.clone());
+        (self.task, self.ahead, self.overtaken) = (Some(signals.clone()), 0, false);
         tokio::spawn(poll_fn(move |cx| {
             signals.waker.get_or_init(|| cx.waker().clone());
             signals.queued.store(false, Relaxed);

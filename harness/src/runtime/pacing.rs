@@ -44,11 +44,29 @@ pub(super) struct Pacing {
     now: Millis,
     alarm: Option<(Pin<Box<Sleep>>, Millis)>,
     pacer: Pacer,
+    body_share: BodyShare,
     counting: bool,
     /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
     waiting: bool,
     end: Option<End>,
     pub(super) spin: Spin,
+}
+
+/// The body is polled once between two tasks, so that a body that is always runnable starves none.
+struct BodyShare {
+    used: bool,
+    renewed: bool,
+}
+
+impl BodyShare {
+    const FRESH: BodyShare = BodyShare { used: false, renewed: false };
+
+    /// A stop request that lands just after the body has spawned a task may overtake that task.
+    fn renew_once(&mut self) {
+        if self.used && !self.renewed {
+            *self = BodyShare { used: false, renewed: true };
+        }
+    }
 }
 
 impl Pacing {
@@ -67,6 +85,7 @@ impl Pacing {
             now,
             alarm: None,
             pacer: Pacer::default(),
+            body_share: BodyShare::FRESH,
             counting: false,
             waiting: false,
             end: None,
@@ -137,22 +156,29 @@ impl Pacing {
         if std::mem::take(&mut self.waiting) {
             self.read_clock();
         }
-        let mut idle = false;
-        if std::mem::take(&mut self.counting) {
-            match self.pacer.ran() {
-                Ran::Task => self.polled(),
-                Ran::Pacer { round, idle: alone } => {
-                    self.spin.round_ended(round);
-                    idle = alone;
+        let (counted, mut idle) = (std::mem::take(&mut self.counting), false);
+        match self.pacer.ran() {
+            Ran::Task => {
+                self.body_share = BodyShare::FRESH;
+                if counted {
+                    self.polled();
+                }
+            }
+            // The pacer's own poll must change nothing, or a run would depend on whether its polls are counted.
+            Ran::Pacer { round, idle: alone } => {
+                self.spin.round_ended(round);
+                idle = alone;
+                if idle {
+                    self.body_share = BodyShare::FRESH;
+                } else {
+                    self.waker.wake_by_ref();
                 }
             }
         }
-        let (mut body_polled, mut second_chance) = (false, true);
         loop {
             let counting = match self.next(Boundary::Busy) {
                 Next::Acted => {
-                    // A stop request that lands just after the body has spawned a task may overtake that task.
-                    body_polled = body_polled && !std::mem::take(&mut second_chance);
+                    self.body_share.renew_once();
                     idle = false;
                     continue;
                 }
@@ -160,10 +186,9 @@ impl Pacing {
                 Next::Kill => return Poll::Ready(End::Killed),
                 Next::Wait(_) | Next::Over => return Poll::Ready(End::Over),
             };
-            // Twice per pass at most, so that a body that is always runnable starves no task.
-            if !body_polled && body.poll_if_due(&self.driver) {
+            if !self.body_share.used && body.poll_if_due(&self.driver) {
                 self.polled();
-                (body_polled, idle) = (true, false);
+                (self.body_share.used, idle) = (true, false);
                 continue;
             }
             if self.spin.is_stalled() {

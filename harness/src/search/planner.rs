@@ -31,6 +31,8 @@ const MOST_PROBES: u32 = 128;
 /// How many candidates of one kind a probe may add.
 const MOST_ALIKE: usize = 256;
 
+const LONGEST_STREAK: usize = 5;
+
 /// A run that needs this many beats to reach its deviation is too slow to build on.
 const FAR: u64 = 20_000;
 
@@ -264,8 +266,13 @@ impl Planner {
                 let rank =
                     self.rank(Digest::EMPTY.with(made.key.kind.0 as u64).with(option as u64).with(parent.context()));
                 let change = Change::Choose(made.key, option);
-                let cost = parent.cost + 2 + surcharge(rank).saturating_sub(1) + 2 * parent.parent.choices.len() as u32;
-                self.push(Candidate { change, cost, beat: made.beat, probe: rank == 0, ..parent.clone() });
+                let chosen = &parent.parent.choices;
+                // An outage is the same fault again at the next try.
+                let before = (Key { nth: made.key.nth - 1, ..made.key }, option);
+                let is_streak = chosen.last() == Some(&before) && chosen.len() < LONGEST_STREAK;
+                let extra = if is_streak { 1 } else { 2 + surcharge(rank).saturating_sub(1) + 2 * chosen.len() as u32 };
+                let (cost, probe) = (parent.cost + extra, rank == 0 || is_streak);
+                self.push(Candidate { change, cost, beat: made.beat, probe, ..parent.clone() });
             }
         }
     }

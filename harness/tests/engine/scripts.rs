@@ -94,7 +94,11 @@ fn the_tape_of_any_run_replays_it_exactly() {
         };
         let tasks = [task(0), task(1), task(2)];
         shutdown_requested().await;
-        log.lock().push((9, World::current().now()));
+        for _ in 0..3 {
+            log.lock().push((9, World::current().now()));
+            point("body").await;
+            tokio::task::yield_now().await;
+        }
         for task in tasks {
             task.await.unwrap();
         }

@@ -107,6 +107,10 @@ impl Rule {
         "state survives between runs",
         "Every run shares this process. Build tokens, channels and fakes inside the test body, not in a `static` or outside the closure. To test a program that needs its statics, use `winddown exec`.",
     );
+    /// A set-up panicked, or it or a tear-down did not finish. This says nothing about the program.
+    pub const SET_UP: Rule = Rule::new("fixture failed", "");
+    /// A tear-down panicked.
+    pub const TEAR_DOWN: Rule = Rule::new("tear-down failed", "");
     /// The harness was called in a way that cannot work. This says nothing about the program.
     pub const MISUSE: Rule = Rule::new("misuse of winddown", "");
     /// The program does something that a run cannot host. This is no shutdown bug.
@@ -153,6 +157,12 @@ impl Violation {
     /// A breach of `rule`, described in one line.
     pub fn new(rule: Rule, message: impl Into<String>) -> Violation {
         Violation { rule, message: message.into(), detail: None, item: None }
+    }
+
+    /// A breach whose text may have several lines, as a panic's message does.
+    pub(crate) fn from_text(rule: Rule, text: &str) -> Violation {
+        let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+        Violation { detail: (!rest.is_empty()).then(|| rest.to_owned()), ..Violation::new(rule, first) }
     }
 
     /// Adds further lines.

@@ -15,6 +15,7 @@ use tokio::time::{Instant, Sleep};
 use super::host::Body;
 use super::pacer::{Pacer, Ran};
 use super::spin::{Spin, SpinPolicy};
+use super::stalls::Stalls;
 use super::std_clock;
 use crate::time::Millis;
 use crate::world::{Boundary, Driver, Next};
@@ -45,6 +46,8 @@ pub(super) struct Pacing {
     alarm: Option<(Pin<Box<Sleep>>, Millis)>,
     pacer: Pacer,
     body_share: BodyShare,
+    /// Only in real time.
+    stalls: Option<Stalls>,
     counting: bool,
     /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
     waiting: bool,
@@ -75,6 +78,9 @@ impl Pacing {
         driver.wake_with(waker);
         let (now, real_time) = driver.world().with(|state| (state.run.now, state.real_time));
         let reading = Instant::now();
+        if real_time {
+            driver.world().with(|state| state.run.real_origin = Some((reading.into_std(), now)));
+        }
         PACING.set(Some(Pacing {
             driver: driver.clone(),
             real_time,
@@ -86,6 +92,7 @@ impl Pacing {
             alarm: None,
             pacer: Pacer::default(),
             body_share: BodyShare::FRESH,
+            stalls: real_time.then(Stalls::new),
             counting: false,
             waiting: false,
             end: None,
@@ -94,7 +101,9 @@ impl Pacing {
     }
 
     pub(super) fn uninstall() -> Option<Pacing> {
-        PACING.take()
+        let mut pacing = PACING.take()?;
+        pacing.excuse_stalls();
+        Some(pacing)
     }
 
     fn with<R>(act: impl FnOnce(&mut Pacing) -> R) -> Option<R> {
@@ -146,7 +155,17 @@ impl Pacing {
         }
         self.now = now;
         std_clock::set(now);
+        if self.real_time {
+            self.excuse_stalls();
+        }
         self.driver.advance_to(self.now)
+    }
+
+    fn excuse_stalls(&mut self) {
+        if let Some(stalls) = &mut self.stalls {
+            let lost = stalls.take();
+            self.driver.world().with(|state| state.excuse(lost));
+        }
     }
 
     fn between_polls(&mut self, body: &mut Body<'_>) -> Poll<End> {
@@ -236,6 +255,9 @@ impl Pacing {
     /// Keeps tokio from jumping past `time`. The unpark hook does the waking.
     fn set_alarm(&mut self, time: Millis) {
         let deadline = |origin: (Instant, Millis)| origin.0 + Duration::from_millis(time - origin.1);
+        if let Some(stalls) = &mut self.stalls {
+            stalls.parks_until(deadline(self.origin).into_std());
+        }
         let alarm = match &mut self.alarm {
             Some((_, set_for)) if *set_for == time => return,
             Some((alarm, set_for)) => {

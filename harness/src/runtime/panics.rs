@@ -1,5 +1,6 @@
 //! Turns a panic inside a run into that run's failure, and keeps it off the terminal.
 
+use std::any::Any;
 use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
 
@@ -19,17 +20,17 @@ pub(crate) fn catch() {
     });
 }
 
-fn record(world: &World, info: &PanicHookInfo<'_>) {
-    let payload = info.payload();
+pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {
     let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-    let message = message.unwrap_or("(the payload is not text)");
+    message.unwrap_or("(the payload is not text)")
+}
+
+fn record(world: &World, info: &PanicHookInfo<'_>) {
+    let message = panic_message(info.payload());
     let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
     let task = tasks::current_name().unwrap_or_else(|| "a fake".into());
-    let violation = limit_reached(message, &place).unwrap_or_else(|| {
-        let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
-        let violation = Violation::new(Rule::PANIC, format!("{task} panicked at {place}: {first}"));
-        if rest.is_empty() { violation } else { violation.detail(rest) }
-    });
+    let violation = limit_reached(message, &place)
+        .unwrap_or_else(|| Violation::from_text(Rule::PANIC, &format!("{task} panicked at {place}: {message}")));
     let panic = world.actor(&task);
     if violation.rule == Rule::PANIC && !tasks::in_test_body() && world.with(|state| state.run.allows_panics) {
         world.actor("test").count("allowed panic");

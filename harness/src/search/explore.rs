@@ -13,6 +13,9 @@ use crate::report::{Failure, fingerprint};
 use crate::rule::{Rule, Violation};
 use crate::world::state::State;
 
+/// How many times a search makes a probe again because a busy machine spoiled it.
+const MOST_RETRIES: u32 = 8;
+
 /// A failure, and what tells its story from others.
 #[derive(Clone)]
 pub(crate) struct Finding {
@@ -73,8 +76,8 @@ pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
 fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
     let (mut planner, mut coverage) = (Planner::new(runner.settings), Coverage::default());
     let (post, mut first) = (runner.post, None);
-    let mut number = 0;
-    while let Some(trial) = planner.next() {
+    let (mut number, mut again, mut retries) = (0, None, 0..MOST_RETRIES);
+    while let Some(trial) = again.take().or_else(|| planner.next()) {
         number += 1;
         if number > post.last_run.load(Relaxed) {
             return Verdict::Clean(Box::new(coverage.named(runner.state())));
@@ -89,8 +92,11 @@ fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
         if !state.violations.is_empty() {
             match investigate(runner, number, first.as_ref()) {
                 Some(finding) => return Verdict::Failed(Box::new(finding)),
-                None => continue,
+                // The rest of the search is planned from the probes.
+                None if trial.is_probe() && retries.next().is_some() => (again, number) = (Some(trial), number - 1),
+                None => {}
             }
+            continue;
         }
         first.get_or_insert_with(|| FirstRun::of(state));
         coverage.add(state, owned);
@@ -110,10 +116,9 @@ pub(crate) fn investigate(runner: &mut Runner<'_>, number: u64, first: Option<&F
     let mut case = shrink::Case::open(runner, number);
     let survival = first.and_then(|first| first.outlived(runner, None));
     if survival.is_none() && !case.confirm(runner) {
-        runner
-            .state()
-            .caveats
-            .push(format!("run {number} was late once, and on time when rerun: taken for a busy machine"));
+        let Failure { rule, message, .. } = case.close().failure;
+        let note = format!("run {number} failed ({rule}: {message}), but reruns blame that on a busy machine");
+        runner.state().caveats.push(note);
         *crate::sync::lock(&post.found) = None;
         return None;
     }

@@ -5,6 +5,8 @@ mod coverage;
 mod exhaustive;
 mod explore;
 mod keeping;
+mod fixture;
+mod lateness;
 mod listed;
 mod moments;
 mod neighbour;
@@ -32,6 +34,7 @@ use crate::world::Driver;
 pub use census::Census;
 pub(crate) use keeping::test_target;
 pub use overrides::{Failures, Overrides};
+pub use fixture::Fixture;
 pub use settings::Shard;
 use settings::{Mode, Settings};
 
@@ -190,15 +193,7 @@ impl Search {
     /// # Panics
     /// With the report, if the search fails.
     pub fn check<F: Future<Output = ()>>(self, body: impl Fn() -> F + Send + Sync + 'static) {
-        match (Search { is_test: true, ..self }).run(body) {
-            Outcome::Passed(summary) => println!("winddown: {summary}"),
-            Outcome::Failed(failure) => {
-                let report = failure.to_string();
-                eprintln!("\n{report}");
-                // No panic hook runs, so no backtrace of the harness buries the replay command.
-                std::panic::resume_unwind(Box::new(report));
-            }
-        }
+        announce(Search { is_test: true, ..self }.run(body));
     }
 
     /// Searches, and gives the verdict as a value. No file is read or written unless [`Search::save_in`] asks.
@@ -216,6 +211,19 @@ impl Search {
         match self.overrides.clone().map_or_else(Overrides::from_env, Ok) {
             Ok(overrides) => keeping::check(self, &caller, &overrides, &execute),
             Err(misuse) => Failure::from(Violation::new(Rule::MISUSE, misuse)).into(),
+        }
+    }
+}
+
+/// Prints the summary of a pass, or panics with the report.
+pub(crate) fn announce(outcome: Outcome) {
+    match outcome {
+        Outcome::Passed(summary) => println!("winddown: {summary}"),
+        Outcome::Failed(failure) => {
+            let report = failure.to_string();
+            eprintln!("\n{report}");
+            // No panic hook runs, so no backtrace of the harness buries the replay command.
+            std::panic::resume_unwind(Box::new(report));
         }
     }
 }

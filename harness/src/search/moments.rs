@@ -49,11 +49,11 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
             let shape = shape.with(gaps.0).with(gaps.1).with(burst.len() as u64);
             let (times, last_at) = shapes.entry(shape).or_default();
             *times += 1;
-            if std::mem::replace(last_at, moment.events) == moment.events {
-                continue;
-            }
+            let is_idle_tick = std::mem::replace(last_at, moment.events) == moment.events;
             // An idle loop that records events, such as an empty long poll, repeats itself too.
-            if *times > REPEATS && state.trace.events[moment.events as usize - 1].subject.item.is_none() {
+            let loops = *times > REPEATS && state.trace.events[moment.events as usize - 1].subject.item.is_none();
+            // A real socket records no events, so any wake-up may be a reply that changes everything.
+            if (is_idle_tick || loops) && !state.real_time {
                 continue;
             }
             if !wanted(moment) {

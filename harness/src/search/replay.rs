@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::coverage::Coverage;
 use super::explore::{Finding, Verdict};
+use super::lateness::Suspect;
 use super::runner::Runner;
 use crate::digest::Digest;
 use crate::report::{Outcome, fingerprint};
@@ -27,6 +28,7 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
     let most = if runner.settings.real_time { REAL_TIME_RUNS } else { MOST_RUNS };
     let (mut coverage, mut followed) = (Coverage::default(), 0);
     let (mut found, mut first, mut steady) = (None, None, true);
+    let mut doubted = 0;
     for number in 1..=most {
         // A saved failure names every coin that does not fall calm. A script written by hand may rest on any.
         let round = number.is_multiple_of(2).then_some(number);
@@ -37,6 +39,9 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
         followed = followed.max(state.plan.missed().unwrap_or(usize::MAX));
         if state.violations.is_empty() {
             coverage.add(state, true);
+        } else if Suspect::of(state).needs_reruns() && doubted + 1 < most {
+            doubted += 1;
+            state.caveats.push(format!("run {number} failed, but reruns blame that on a busy machine"));
         } else if found.is_none() || story == Some(told.short()) {
             let finding = found.insert(Finding::of_run(state, true));
             finding.failure.runs = number;

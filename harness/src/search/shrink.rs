@@ -1,6 +1,7 @@
 //! Confirms a failure by rerunning it, and cuts its tape down to the deviations that matter.
 
 use super::explore::Finding;
+use super::lateness::Suspect;
 use super::moments::distinct;
 use super::runner::Runner;
 use crate::report::{Recurrence, fingerprint};
@@ -18,6 +19,8 @@ const REAL_TIME_RERUNS: u32 = 3;
 const MOST_RERUNS: u32 = 200;
 const MOST_RUNS: u32 = 600;
 const MOST_REAL_TIME_RUNS: u32 = 4;
+/// A failing run that takes longer than this is not worth the wait to shrink.
+const LONG_REAL_RUN: Millis = 2000;
 const MOST_BEATS: u64 = 150_000;
 
 /// Smaller is simpler: the deviations beside the stop request, the events, the time.
@@ -29,6 +32,7 @@ pub(crate) struct Case {
     size: Size,
     narrated: bool,
     patient: bool,
+    suspect: Suspect,
     number: u64,
     recurrence: Recurrence,
     /// Every rerun told the very same story.
@@ -49,20 +53,25 @@ impl Case {
             tape,
             narrated: state.real_time,
             patient: state.patient,
+            suspect: Suspect::of(state),
             number,
             recurrence: Recurrence { recurred: 0, reruns: 0 },
             steady: !state.real_time,
-            runs_left: if state.real_time { MOST_REAL_TIME_RUNS } else { MOST_RUNS },
+            runs_left: match state.real_time {
+                true if state.run.now > LONG_REAL_RUN => 0,
+                true => MOST_REAL_TIME_RUNS,
+                false => MOST_RUNS,
+            },
             last_beat,
         };
         *lock(&runner.post.found) = Some(case.finding());
         case
     }
 
-    /// Reruns the tape. Says whether the failure stands: in real time, being late must recur.
+    /// Reruns the tape. Says whether the failure stands: in real time, a busy machine may explain it.
     pub(crate) fn confirm(&mut self, runner: &mut Runner<'_>) -> bool {
         let real_time = runner.settings.real_time;
-        let (tape, story, rule) = (self.tape.clone(), self.best.story, self.best.failure.rule);
+        let (tape, story) = (self.tape.clone(), self.best.story);
         let enough = if real_time { REAL_TIME_RERUNS } else { RERUNS };
         loop {
             let recurred = self.rerun(runner, &tape, Pace::default()).is_some();
@@ -77,8 +86,7 @@ impl Case {
             let Recurrence { recurred, reruns } = self.recurrence;
             let settled = reruns >= enough && (recurred > 0 || real_time);
             if settled || reruns >= MOST_RERUNS || runner.beats >= self.last_beat {
-                let only_late = real_time && [Rule::OVERRUN, Rule::HANG, Rule::SPIN].contains(&rule);
-                return !only_late || recurred == reruns;
+                return self.suspect.stands(self.recurrence);
             }
         }
     }

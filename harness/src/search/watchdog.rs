@@ -42,7 +42,7 @@ impl Post {
         let (world, runs) = lock(&self.current).clone();
         world?.with(|state| {
             let pulse = (runs, state.run.beat + state.run.polls);
-            if state.real_time && state.run.asleep {
+            if state.run.aside || (state.real_time && state.run.asleep) {
                 return None;
             }
             if before == Some(pulse) {

@@ -32,6 +32,7 @@ impl World {
     /// Starts a bound, which `site` stated.
     pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
         let index = self.with(|state| {
+            state.catch_up();
             let length = millis(bound);
             let bound = Bound { length, deadline: state.run.now + length, site };
             state.bounds.push(Some(bound));

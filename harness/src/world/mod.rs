@@ -12,6 +12,7 @@ mod event;
 pub(crate) mod names;
 pub(crate) mod observe;
 mod quiet;
+mod real_clock;
 mod schedule;
 pub(crate) mod state;
 mod step;
@@ -251,7 +252,11 @@ impl World {
 
     /// Like [`World::with`], for a call that the program makes: on a finished run, that is a mistake to point out.
     fn with_caller<R: Default>(&self, site: Option<Site>, act: impl FnOnce(&mut State) -> R) -> R {
-        if let Some(result) = self.with(|state| Some(act(state))) {
+        let result = self.with(|state| {
+            state.catch_up();
+            Some(act(state))
+        });
+        if let Some(result) = result {
             return result;
         }
         if let Some(site) = site

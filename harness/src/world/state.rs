@@ -107,6 +107,12 @@ pub(crate) struct Progress {
     pub(crate) attentive: bool,
     /// The watchdog saw no progress, and wants polls counted until the tasks are idle.
     pub(crate) nudged: bool,
+    /// The run waits for its set-up or tear-down.
+    pub(crate) aside: bool,
+    /// A reading of the real clock and the run's time at it, if the driver has given one.
+    pub(crate) real_origin: Option<(std::time::Instant, Millis)>,
+    /// The time that a busy machine has taken from the run, if the driver measures it.
+    pub(crate) stalled: Option<Millis>,
     /// The hooks of the exit are running.
     pub(crate) judging: bool,
     /// Steps below this id existed when the run last stalled.

@@ -1,0 +1,41 @@
+//! Tells a failure of the program from one that a busy machine caused.
+
+use crate::report::Recurrence;
+use crate::rule::Rule;
+use crate::time::Millis;
+use crate::world::state::State;
+
+/// A run that lost less than this had the machine to itself.
+const QUIET: Millis = 5;
+/// A run that lost this much may have hit a timeout of the program's own.
+const STARVED: Millis = 100;
+
+/// A run that has failed, as far as the machine's part in it goes.
+#[derive(Clone, Copy)]
+pub(super) struct Suspect {
+    real_time: bool,
+    late: bool,
+    /// `None` if the driver does not measure it.
+    stalled: Option<Millis>,
+}
+
+impl Suspect {
+    pub(super) fn of(state: &State) -> Suspect {
+        let is_late = |rule| [Rule::OVERRUN, Rule::HANG, Rule::SPIN].contains(&rule);
+        let late = state.violations.first().is_some_and(|violation| is_late(violation.rule));
+        Suspect { real_time: state.real_time, late, stalled: state.run.stalled }
+    }
+
+    pub(super) fn needs_reruns(self) -> bool {
+        !self.stands(Recurrence { recurred: 0, reruns: 0 })
+    }
+
+    /// Whether the failure is believed after these reruns.
+    pub(super) fn stands(self, Recurrence { recurred, reruns }: Recurrence) -> bool {
+        match (self.real_time, self.late) {
+            (false, _) => true,
+            (true, true) => recurred > 0 && (recurred == reruns || self.stalled.is_some_and(|stalled| stalled < QUIET)),
+            (true, false) => recurred > 0 || self.stalled.is_none_or(|stalled| stalled < STARVED),
+        }
+    }
+}

@@ -66,7 +66,11 @@ fn time_without_a_core_does_not_count_against_a_bound() {
     let done = AtomicBool::new(false);
     let outcome = std::thread::scope(|scope| {
         for _ in 0..7 {
-            scope.spawn(|| while !done.load(SeqCst) {});
+            scope.spawn(|| {
+                while !done.load(SeqCst) {
+                    std::hint::spin_loop()
+                }
+            });
         }
         let outcome = Search::new().real_time().replay(winddown_harness::Script::new().stop()).run(|| async {
             shutdown_requested().await;

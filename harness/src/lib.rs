@@ -7,6 +7,8 @@ mod digest;
 mod events;
 pub mod file;
 pub mod net;
+pub mod phase;
+pub mod platform;
 mod report;
 mod resource;
 mod rule;
@@ -23,7 +25,7 @@ pub use checks::{
     expect_once, expect_reached, expect_sequence, mark,
 };
 pub use events::{Events, Listener, Source};
-pub use report::{Count, Due, Entry, EntryKind, Failure, Level, Outcome, Page, Passing, Recurrence, Summary};
+pub use report::{Count, Due, Entry, EntryKind, Failure, Level, Outcome, Page, Passing, Recurrence, Summary, Worst};
 pub use resource::{Collector, Guarded, Resource, Use};
 pub use rule::{Rule, Violation};
 pub use runtime::body::{

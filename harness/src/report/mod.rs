@@ -16,7 +16,7 @@ pub use html::Page;
 pub use run::{Due, Passing};
 pub use story::{Entry, EntryKind};
 pub(crate) use story::{fingerprint, story};
-pub use summary::{Count, Level, Summary};
+pub use summary::{Count, Level, Summary, Worst};
 pub use text::Printable;
 pub(crate) use text::timeline;
 

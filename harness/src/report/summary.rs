@@ -33,6 +33,8 @@ pub struct Summary {
     pub in_flight: Vec<Count>,
     /// Decisions that are no failure, such as aborted receives, over all runs.
     pub decisions: Vec<Count>,
+    /// The worst cases that fakes have measured, such as a platform's slowest stop.
+    pub worst: Vec<Worst>,
     /// Every order within the stated bounds was tried.
     pub exhaustive: bool,
     /// How many saved failures were replayed first, and passed.
@@ -51,6 +53,31 @@ pub struct Count {
     pub name: String,
     /// The total.
     pub count: u64,
+}
+
+/// The longest that something took in any run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
+pub struct Worst {
+    /// What was measured, such as `stop on kubernetes`.
+    pub name: String,
+    /// How long it took.
+    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "super::as_millis"))]
+    pub time: Duration,
+    /// The words that follow the time, such as `of 30s: preStop 5s, job 1s`.
+    pub detail: String,
+}
+
+impl Worst {
+    /// Adds this to `known`, unless that has a case of this name that is as bad.
+    pub(crate) fn join(self, known: &mut Vec<Worst>) {
+        match known.binary_search_by(|case| case.name.cmp(&self.name)) {
+            Ok(index) if known[index].time < self.time => known[index] = self,
+            Ok(_) => {}
+            Err(index) => known.insert(index, self),
+        }
+    }
 }
 
 impl Summary {
@@ -84,6 +111,9 @@ impl fmt::Display for Summary {
                 write!(f, ", at {} of the calm run's {} distinct moments", self.moments_swept, self.moments)?;
             }
             write!(f, "\n  slowest stop: {}", Brief(self.slowest_stop))?;
+        }
+        for Worst { name, time, detail } in &self.worst {
+            write!(f, "\n  worst {}: {} {}", Printable(name), Brief(*time), Printable(detail))?;
         }
         for (title, counts) in [("in flight at the stop", &self.in_flight), ("decisions", &self.decisions)] {
             let counts: Vec<String> =

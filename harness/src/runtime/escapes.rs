@@ -36,7 +36,7 @@ fn install_exit_handler() {
         use std::io::Write;
         if IN_RUN.get() {
             let message = "the program called `process::exit`, which ends every test in this binary.\n\
-                           Return from the function instead, or test the built program with `winddown exec`.";
+                           Return instead, call `winddown::platform::exit`, or test the built program with `winddown exec`.";
             // Straight to the terminal: the test runner will not live to show what it has captured.
             let _ = writeln!(std::io::stderr(), "\n{}: {message}", Rule::UNSUPPORTED);
             // SAFETY: `_exit` may be called at any time, and is the one way to change the status from here.

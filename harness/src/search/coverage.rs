@@ -83,6 +83,7 @@ impl Coverage {
             slowest_stop: Duration::from_millis(self.slowest),
             level: Level { drop_in: self.drop_in, ..Level::of(state) },
             notes: state.caveats.clone(),
+            worst: state.worst.clone(),
             ..Summary::default()
         };
         Covered {
@@ -130,6 +131,7 @@ impl Covered {
         let new_notes: Vec<_> =
             other.summary.notes.into_iter().filter(|note| !self.summary.notes.contains(note)).collect();
         self.summary.notes.extend(new_notes);
+        other.summary.worst.into_iter().for_each(|case| case.join(&mut self.summary.worst));
         self.window = other.window.map(|window| span(self.window, window)).or(self.window);
         self.stop_seen |= other.stop_seen;
         self.followed = self.followed.max(other.followed);

@@ -1,4 +1,4 @@
-//! `tokio::signal`, with signals that the test or a platform sends.
+//! `tokio::signal`, with signals that the test or a [`Platform`](crate::platform::Platform) sends.
 //!
 //! Outside a run these are tokio's own. Inside one, no real signal is sent or handled.
 //!

@@ -61,6 +61,10 @@ impl Table {
         state
     }
 
+    pub(crate) fn run_as_pid_1(&self, is_pid_1: bool) {
+        self.lock().is_pid_1 = is_pid_1;
+    }
+
     pub(crate) fn is_handled(&self, signal: Sig) -> bool {
         self.lock().installed.contains(&signal)
     }

@@ -139,7 +139,12 @@ pub struct InFlight {
 impl Drop for InFlight {
     fn drop(&mut self) {
         if let Some(index) = self.index {
-            self.world.with(|state| vacate(&mut state.activities, index));
+            self.world.with(|state| {
+                if let (Some(activity), Some(_)) = (&state.activities[index], state.run.stop) {
+                    state.ended_in_stop.push((activity.kind, activity.since..state.run.now));
+                }
+                vacate(&mut state.activities, index);
+            });
         }
     }
 }

@@ -210,6 +210,10 @@ impl Driver {
     }
 
     fn cut_off(&self) {
+        let is_halted = !self.0.is_live();
+        if is_halted {
+            return;
+        }
         self.0.with(|state| state.record(Kind::KILL, Subject::new(ActorId::STOP)));
         self.0.run_hooks(Stage::Kill);
         self.0.with(|state| state.run.phase = Phase::CutOff);

@@ -9,6 +9,7 @@ mod cursor;
 mod deadline;
 mod drive;
 mod event;
+mod expense;
 pub(crate) mod names;
 pub(crate) mod observe;
 mod quiet;
@@ -214,8 +215,26 @@ impl World {
         });
     }
 
+    /// Ends the program now, as `process::exit` does. It is [`World::kill`] with no excuse: [`Stage::Kill`] is not
+    /// reached, so the fakes judge what the program left as they would after a return.
+    pub fn halt(&self) {
+        self.with(|state| {
+            if state.run.phase == state::Phase::Running {
+                state.run.phase = state::Phase::CutOff;
+                state.wake_driver();
+            }
+        });
+    }
+
     pub(crate) fn is(&self, other: &World) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// Drops a part of a killed or halted program that the test body still holds. Its destructors earn nothing.
+    pub fn bury(&self, drop_it: impl FnOnce()) {
+        let phase = self.with(|state| std::mem::replace(&mut state.run.phase, state::Phase::CutOff));
+        drop_it();
+        self.with(|state| state.run.phase = phase);
     }
 
     /// Whether this run may be reported, so that text is worth making.

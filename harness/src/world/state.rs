@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::task::Waker;
 
 use super::agenda::{Action, Agenda, Owner, Status, Step};
@@ -14,6 +15,7 @@ use super::strategy::{Offer, Pace, Scene, Strategy, Timing};
 use super::tape::{Pin, Tape};
 use super::trace::{Site, Subject, Trace};
 use super::{Hook, Stage};
+use crate::report::Worst;
 use crate::rule::Violation;
 use crate::script::Directive;
 use crate::time::{Millis, NEVER, Window};
@@ -124,6 +126,7 @@ pub(crate) struct State {
     pub(crate) goals: Vec<Goal>,
     /// Remarks on what a pass did not check.
     pub(crate) caveats: Vec<String>,
+    pub(crate) worst: Vec<Worst>,
     pub(crate) real_time: bool,
     /// How long a quiet run goes on: at first, and when it is patient.
     pub(crate) patience: (Patience, Patience),
@@ -144,6 +147,8 @@ pub(crate) struct State {
     pub(crate) pins: Vec<Pin>,
     pub(crate) activities: Vec<Option<Activity>>,
     pub(crate) in_flight_at_stop: Vec<Kind>,
+    /// The activities that have ended since the stop request, in that order.
+    pub(crate) ended_in_stop: Vec<(Kind, Range<Millis>)>,
     pub(crate) bounds: Vec<Option<Bound>>,
     /// Every bound so far, in a run that may be reported.
     pub(crate) stated_bounds: Vec<Bound>,
@@ -164,6 +169,7 @@ impl State {
             names: Names::new(),
             goals: Vec::new(),
             caveats: Vec::new(),
+            worst: Vec::new(),
             real_time,
             patience: if real_time {
                 (Patience::REAL_SHORT, Patience::REAL_LONG)
@@ -185,6 +191,7 @@ impl State {
             pins: Vec::new(),
             activities: Vec::new(),
             in_flight_at_stop: Vec::new(),
+            ended_in_stop: Vec::new(),
             bounds: Vec::new(),
             stated_bounds: Vec::new(),
             hooks: Vec::new(),
@@ -209,6 +216,7 @@ impl State {
         self.pins.clear();
         self.activities.clear();
         self.in_flight_at_stop.clear();
+        self.ended_in_stop.clear();
         self.bounds.clear();
         self.stated_bounds.clear();
         self.violations.clear();

@@ -5,12 +5,25 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use super::World;
+use super::agenda::Owner;
+use super::cursor::STOP_STEP;
 use super::deadline::vacate;
+use super::strategy::Timing;
 
 impl World {
     /// Resolves when the stop request lands, or at once if it has.
     pub fn stop_request(&self) -> StopRequest {
         StopRequest { world: self.clone(), slot: None }
+    }
+
+    /// Lands the stop request once the tasks are idle, unless a script places it.
+    pub fn request_stop(&self) {
+        self.with(|state| {
+            let stop = &state.agenda.steps[STOP_STEP as usize];
+            if stop.is_pending() && stop.owner != Owner::Script {
+                state.agenda.retime(STOP_STEP, Timing::Prompt);
+            }
+        });
     }
 
     /// Whether the stop request has landed. Asking does not count as seeing it.

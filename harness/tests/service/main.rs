@@ -1,6 +1,9 @@
 //! The network, signals, phases and platforms, through the public API.
 
 mod net;
+mod phase;
+#[cfg(unix)]
+mod platform;
 #[cfg(unix)]
 mod signal;
 

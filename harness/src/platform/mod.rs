@@ -1,0 +1,37 @@
+//! Where a service is deployed, and so how it is stopped.
+//!
+//! ```
+//! # use winddown_harness as winddown;
+//! use std::time::Duration;
+//! use winddown::platform::Platform;
+//! use winddown::signal::{self, Sig};
+//!
+//! winddown::check(|| async {
+//!     let platform = Platform::kubernetes().pre_stop(Duration::from_secs(5)).stop_signal(Sig::Int);
+//!     platform.run(async { signal::ctrl_c().await.unwrap() }).await;
+//! });
+//! ```
+//!
+//! For a platform called `kubernetes`, the steps are `kubernetes.signal` (when the signal does not come with the
+//! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. `program.exit` is an event.
+
+mod instance;
+mod run;
+mod sequence;
+mod settings;
+#[cfg(feature = "serde")]
+mod table;
+mod text;
+
+pub use instance::Instance;
+pub use run::{Ended, exit};
+pub use settings::Platform;
+pub use text::ParsePlatformError;
+
+use crate::Rule;
+
+/// The program was still running when its platform's time was up.
+pub const SIGKILL: Rule = Rule::new(
+    "ended by SIGKILL",
+    "The whole stop must fit between the signal and SIGKILL. Wake everything that it waits for, and give the rest one deadline inside that time.",
+);

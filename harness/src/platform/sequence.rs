@@ -1,0 +1,185 @@
+//! A platform's stop, step by step.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use super::{Ended, Instance, Platform, SIGKILL};
+use crate::fake::{Actor, Brief, Scheduled, Shared, World};
+use crate::signal::table::{Arrival, Table};
+use crate::{Violation, Window};
+
+/// How a program ended without returning.
+pub(super) type Cut = Ended<Infallible>;
+
+#[derive(Clone)]
+pub(super) struct Sequence {
+    platform: Platform,
+    actor: Actor,
+    started: Duration,
+    state: Shared<Progress>,
+}
+
+#[derive(Default)]
+struct Progress {
+    signalled: Option<Duration>,
+    discarded: bool,
+    steps: Vec<Scheduled>,
+    over: bool,
+    cut: Option<Cut>,
+}
+
+impl Sequence {
+    pub(super) fn new(platform: Platform, world: &World) -> Sequence {
+        Table::of(world).run_as_pid_1(platform.pid_1);
+        Sequence { platform, actor: world.actor(platform.name), started: world.now(), state: Shared::default() }
+    }
+
+    fn world(&self) -> &World {
+        self.actor.world()
+    }
+
+    fn after(&self, name: &'static str, window: impl Into<Window>, act: fn(&Sequence)) {
+        let sequence = self.clone();
+        let step = self.actor.step(name, window).then(move |_| act(&sequence));
+        self.state.lock().steps.push(step);
+    }
+
+    /// The search aims the stop request, and what it must aim is the signal. The program cannot see the wait
+    /// before that, so the stop is dated back as far as the run so far allows.
+    pub(super) fn begin(&self) {
+        if self.state.lock().over {
+            return;
+        }
+        let Platform { withdraws, endpoint_lag, stop_signal, start_up, .. } = self.platform;
+        let (now, lead) = (self.world().now(), self.platform.signal_after());
+        let mut due = now.max(self.started.saturating_add(start_up));
+        if !Table::of(self.world()).is_handled(stop_signal) {
+            due = due.max(self.started.saturating_add(lead));
+        }
+        if withdraws {
+            if let Some(routed) = Instance::of(self.world()).state.lock().last_routed {
+                due = due.max(routed.saturating_add(lead).saturating_sub(endpoint_lag));
+            }
+            match due.saturating_add(endpoint_lag).saturating_sub(lead).saturating_sub(now) {
+                Duration::ZERO => self.withdraw(),
+                left => self.after("withdraw", Duration::ZERO..=left, Sequence::withdraw),
+            }
+        }
+        if due > now { self.after("signal", due - now, Sequence::signal) } else { self.signal() }
+    }
+
+    fn withdraw(&self) {
+        Instance::of(self.world()).state.lock().withdrawn = true;
+        if Instance::of(self.world()).state.lock().last_routed.is_some() {
+            self.actor.event("withdrawn").say(|| "routes no more requests here".into());
+        }
+    }
+
+    pub(super) fn signal(&self) {
+        let Platform { stop_signal, repeats, freezes, .. } = self.platform;
+        let (lead, left) = (self.platform.signal_after(), self.platform.kill_after());
+        self.state.lock().signalled = Some(self.world().now());
+        if freezes && left.is_zero() {
+            return self.time_up();
+        }
+        self.actor.event("send").say(|| {
+            let waited = if lead.is_zero() { String::new() } else { format!(" {} into the stop", Brief(lead)) };
+            format!("sends {stop_signal}{waited}; SIGKILL follows in {}", Brief(left))
+        });
+        self.after("sigkill", left, Sequence::time_up);
+        if repeats {
+            self.after("repeat", Window::ANY_TIME, Sequence::repeat);
+        }
+        self.deliver();
+    }
+
+    fn repeat(&self) {
+        self.actor.event("send").say(|| format!("sends {} again", self.platform.stop_signal));
+        self.deliver();
+    }
+
+    fn deliver(&self) {
+        let (signal, table) = (self.platform.stop_signal, Table::of(self.world()));
+        match table.deliver(signal) {
+            Arrival::Handled => {}
+            Arrival::Discarded => self.state.lock().discarded = true,
+            Arrival::Fatal => return self.kill(Ended::Signalled(signal), || table.fail_unhandled(signal)),
+        }
+        if self.platform.signals_children {
+            let hooks = Instance::of(self.world()).state.lock().on_broadcast.clone();
+            hooks.iter().for_each(|hook| hook(signal));
+        }
+    }
+
+    fn time_up(&self) {
+        self.actor.event("kill").say(|| "sends SIGKILL".into());
+        self.kill(Ended::Killed, || {
+            let Platform { name, stop_signal, .. } = self.platform;
+            let left = Brief(self.platform.kill_after());
+            let cause = match self.state.lock().discarded {
+                true => ", which PID 1 had discarded for want of a handler",
+                false => "",
+            };
+            let message = format!("{name} killed the program {left} after {stop_signal}{cause}");
+            let mut violation = Violation::new(SIGKILL, message);
+            violation.detail = self.world().still_pending();
+            self.world().fail(violation);
+        });
+    }
+
+    fn kill(&self, cut: Cut, fail: impl FnOnce()) {
+        match self.platform {
+            // Every function ends this way, so it is no failure, and no excuse for work left undone.
+            Platform { freezes: true, allow_kill: false, .. } => self.halt(cut),
+            Platform { allow_kill: true, .. } => {
+                self.actor.count("killed");
+                self.end(Some(cut));
+                self.world().kill();
+            }
+            _ => fail(),
+        }
+    }
+
+    pub(super) fn halt(&self, cut: Cut) {
+        self.end(Some(cut));
+        self.world().halt();
+    }
+
+    pub(super) fn cut(&self) -> Option<Cut> {
+        self.state.lock().cut
+    }
+
+    /// The program is gone. Only the first call counts.
+    pub(super) fn end(&self, cut: Option<Cut>) {
+        let mut state = self.state.lock();
+        if std::mem::replace(&mut state.over, true) {
+            return;
+        }
+        state.cut = cut;
+        let (steps, signalled) = (std::mem::take(&mut state.steps), state.signalled);
+        drop(state);
+        steps.iter().for_each(Scheduled::cancel);
+        let instance = Instance::of(self.world());
+        let hooks = instance.state.lock().on_end.clone();
+        hooks.iter().for_each(|hook| hook());
+        instance.state.lock().sequence = None;
+        if let Some(signalled) = signalled.filter(|_| !self.platform.freezes) {
+            self.account(signalled);
+        }
+    }
+
+    fn account(&self, signalled: Duration) {
+        let Platform { name, drain, .. } = self.platform;
+        let (lead, own) = (self.platform.signal_after(), self.world().now() - signalled);
+        self.world().worst(&format!("stop on {name}"), lead.saturating_add(own), || {
+            let mut shares = vec![("drain".into(), drain), ("preStop".into(), lead - drain)];
+            let spent = self.world().time_spent(signalled);
+            let rest = own - spent.iter().map(|(_, time)| *time).sum::<Duration>();
+            shares.extend(spent.into_iter().chain([("other waits".into(), rest)]));
+            shares.retain(|(_, time)| !time.is_zero());
+            let shares: Vec<String> = shares.iter().map(|(name, time)| format!("{name} {}", Brief(*time))).collect();
+            let budget = Brief(lead.saturating_add(self.platform.kill_after()));
+            if shares.is_empty() { format!("of {budget}") } else { format!("of {budget} ({})", shares.join(", ")) }
+        });
+    }
+}

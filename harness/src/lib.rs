@@ -6,6 +6,8 @@ mod checks;
 mod digest;
 mod events;
 pub mod file;
+#[cfg(feature = "tracing")]
+pub mod logs;
 pub mod net;
 pub mod phase;
 pub mod platform;

@@ -48,7 +48,10 @@ fn unknown(what: &str, typed: &str, known: &[&str]) -> ParsePlatformError {
     })
 }
 
-pub(super) fn build<'a>(name: &str, settings: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Platform, ParsePlatformError> {
+pub(super) fn build<'a>(
+    name: &str,
+    settings: impl Iterator<Item = (&'a str, &'a str)>,
+) -> Result<Platform, ParsePlatformError> {
     let spelled = name.to_ascii_lowercase().replace('_', "-");
     let preset = Platform::PRESETS.into_iter().find(|preset| preset.name == spelled);
     let mut platform = preset.ok_or_else(|| unknown("platform", name, &Platform::PRESETS.map(|preset| preset.name)))?;
@@ -78,4 +81,3 @@ impl FromStr for Platform {
         build(name, words.map(pair).collect::<Result<Vec<_>, _>>()?.into_iter())
     }
 }
-

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::digest::Digest;
 use crate::world::names::Kind;
 use crate::world::state::State;
-use crate::world::trace::Event;
+use crate::world::trace::{Event, LogLine};
 
 /// One line of a story.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub enum EntryKind {
     Kill,
     /// The test body returned.
     Exit,
+    /// The program logged this.
+    Log,
 }
 
 /// Without `narrated` the events have no words, and their names must do.
@@ -74,7 +76,25 @@ pub(crate) fn story(state: &State, narrated: bool) -> Vec<Entry> {
             site: subject.site.map(|site| format!("{}:{}", site.file(), site.line())),
         })
     };
-    state.trace.events.iter().filter_map(entry).collect()
+    let (mut entries, mut log) = (Vec::new(), state.trace.log.iter().zip(1..).peekable());
+    for (event, so_far) in state.trace.events.iter().zip(1..) {
+        entries.extend(entry(event));
+        entries.extend(std::iter::from_fn(|| log.next_if(|(line, _)| line.after == so_far)).map(logged));
+    }
+    entries
+}
+
+fn logged((line, nth): (&LogLine, u32)) -> Entry {
+    Entry {
+        time: Duration::from_millis(line.time),
+        kind: EntryKind::Log,
+        who: line.told.task.clone().unwrap_or_else(|| "log".into()),
+        what: line.told.text.clone(),
+        event: "log".into(),
+        nth,
+        item: None,
+        site: line.site.clone(),
+    }
 }
 
 /// Equal for runs that tell the same story, in any process. Real times differ anyway, so they are left out.

@@ -140,7 +140,8 @@ pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
     for (index, _) in about_item.clone().take(6).chain(about_item.rev().take(6)) {
         kept[index] = true;
     }
-    let landmarks = story.iter().enumerate().filter(|(_, entry)| entry.kind != EntryKind::Event).take(4);
+    let landmarks =
+        story.iter().enumerate().filter(|(_, entry)| !matches!(entry.kind, EntryKind::Event | EntryKind::Log)).take(4);
     for index in landmarks.map(|(index, _)| index).chain([story.len() - 1]) {
         kept[index.saturating_sub(5)..story.len().min(index + 5)].fill(true);
     }

@@ -52,6 +52,8 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
     driver.name_tasks_with(tasks::current_name);
     let world = driver.world();
     let _entered = (world.enter(), ExitGuard::new());
+    #[cfg(feature = "tracing")]
+    let _logs = crate::logs::capture(world);
     let real_time = world.is_real_time();
     if !real_time {
         std_clock::freeze();

@@ -170,6 +170,18 @@ impl World {
         });
     }
 
+    /// Puts a line of the program's own log, written at `site`, in the story. Scripts and expectations cannot see it.
+    pub fn log(&self, text: impl FnOnce() -> String, site: Option<(&str, u32)>) {
+        if self.is_narrated() && self.is_live() {
+            let told = trace::Told { task: self.0.task_namer.get().and_then(|namer| namer()), text: text() };
+            let site = site.map(|(file, line)| format!("{file}:{line}"));
+            self.with(|state| {
+                let (after, time) = (state.trace.events.len(), state.run.now);
+                state.trace.log.push(trace::LogLine { after, time, told, site });
+            });
+        }
+    }
+
     /// Adds a line to the summary of a pass, on something that it did not check.
     pub fn caveat(&self, caveat: &str) {
         self.with(|state| {

@@ -37,6 +37,15 @@ pub(crate) struct Event {
     pub(crate) subject: Subject,
 }
 
+/// A line that the program logged. Only a run that may be reported has any, so nothing may be anchored on one.
+pub(crate) struct LogLine {
+    /// How many events came before it.
+    pub(crate) after: usize,
+    pub(crate) time: Millis,
+    pub(crate) told: Told,
+    pub(crate) site: Option<String>,
+}
+
 /// Counts for one kind in one run.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Counts {
@@ -66,6 +75,7 @@ impl Counts {
 #[derive(Default)]
 pub(crate) struct Trace {
     pub(crate) events: Vec<Event>,
+    pub(crate) log: Vec<LogLine>,
     /// By kind.
     pub(crate) counts: Vec<Counts>,
 }
@@ -88,6 +98,7 @@ impl Trace {
 
     pub(crate) fn clear(&mut self) {
         self.events.clear();
+        self.log.clear();
         self.counts.fill(Counts::default());
     }
 }

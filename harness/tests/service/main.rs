@@ -1,5 +1,7 @@
 //! The network, signals, phases and platforms, through the public API.
 
+#[cfg(feature = "tracing")]
+mod logs;
 mod net;
 mod phase;
 #[cfg(unix)]

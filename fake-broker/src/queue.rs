@@ -117,11 +117,13 @@ impl Queue {
         self.0.fake.state.lock().lane(self.0.queue).faults.allowed.extend(faults);
     }
 
-    /// Makes `fault` strike the next `operation` that it can, in every run.
+    /// Makes `fault` strike the next `operation` that it can, in every run. If it never can, the test is vacuous.
     #[track_caller]
     pub fn fail_next(&self, operation: Operation, fault: Fault) {
         assert!(fault.can_strike(operation), "winddown: the fault {fault:?} cannot strike the operation {operation:?}");
-        self.0.fake.state.lock().lane(self.0.queue).faults.planned.push((operation, fault));
+        let mut state = self.0.fake.state.lock();
+        let lane = state.lane(self.0.queue);
+        lane.faults.plan(&lane.actor, operation, fault);
     }
 
     /// Tightens the rules: no message may have to wait out its visibility timeout because a receive was aborted

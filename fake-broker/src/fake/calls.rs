@@ -133,15 +133,19 @@ impl State {
         let mut luck = SearchedLuck { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
         let result = run(&mut self.broker, fake.world.now(), &mut luck);
         luck.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt));
-        match operation {
+        if operation == Operation::Release {
             // A release that comes too late to be accepted still shows that the program gave the message up.
-            Operation::Release => receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt)),
-            Operation::Send => self.forwarded.extend(self.broker.changes().iter().filter_map(|change| match change {
-                Change::Arrived(_, body) => Some(body.clone()),
-                _ => None,
-            })),
-            _ => {}
+            receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt));
         }
-        lane.faults.lost_reply(&lane.actor, operation).map_or(result, Err)
+        let lost = lane.faults.lost_reply(&lane.actor, operation);
+        if lost.is_some() {
+            receipts.iter().filter(own).for_each(|receipt| lane.ledger.may_be_retried(*receipt));
+        }
+        for change in self.broker.changes() {
+            if let Change::Arrived(_, body) = change {
+                self.lanes.iter_mut().any(|lane| lane.ledger.forward(body));
+            }
+        }
+        lost.map_or(result, Err)
     }
 }

@@ -1,4 +1,5 @@
 use winddown_harness::fake::Actor;
+use winddown_harness::{Rule, Violation};
 
 use crate::model::{Error, ErrorKind, Luck, MessageId, Operation, Receipt};
 
@@ -25,7 +26,7 @@ impl Fault {
     pub const ALL: [Fault; 6] =
         [Self::Throttled, Self::ServerError, Self::LostReply, Self::FailedEntry, Self::Duplicate, Self::ShortReceive];
 
-    /// The name of the search's choice, and of the count in the summary.
+    /// The name of the search's choice, of the event, and of the count in the summary.
     fn name(self) -> &'static str {
         match self {
             Self::Throttled => "throttled",
@@ -53,11 +54,21 @@ const MOST_PER_RUN: u32 = 2;
 #[derive(Default)]
 pub(crate) struct Faults {
     pub allowed: Vec<Fault>,
-    pub planned: Vec<(Operation, Fault)>,
+    planned: Vec<(Operation, Fault)>,
     chosen: u32,
 }
 
 impl Faults {
+    pub fn plan(&mut self, actor: &Actor, operation: Operation, fault: Fault) {
+        actor.require(fault.name(), || {
+            Violation::new(
+                Rule::VACUOUS,
+                format!("no run made a call to {} that the planned {fault:?} could strike", actor.name()),
+            )
+        });
+        self.planned.push((operation, fault));
+    }
+
     pub(super) fn strikes(&mut self, actor: &Actor, operation: Operation, fault: Fault) -> bool {
         if self.allowed.is_empty() && self.planned.is_empty() {
             return false;
@@ -69,6 +80,7 @@ impl Faults {
         } else {
             return false;
         }
+        actor.event(fault.name()).record();
         // A duplicate is counted when the delete leaves it behind, whatever the cause.
         if fault != Fault::Duplicate {
             actor.count(fault.name());
@@ -115,7 +127,7 @@ impl Luck for SearchedLuck<'_> {
         let fails = self.faults.strikes(self.actor, self.operation, Fault::FailedEntry);
         if fails {
             self.failed.extend(receipt);
-            let event = self.actor.event("failed_entry");
+            let event = self.actor.event("entry_fails");
             match receipt.map(|receipt| receipt.message.number) {
                 Some(number) => event.item(number).say(|| format!("fails the batch's entry for #{number}")),
                 None => event.say(|| "fails an entry of the batch".into()),

@@ -4,7 +4,7 @@ use winddown_harness::fake::WorkEvent;
 use winddown_harness::{Item, Rule, Violation};
 
 use super::lane::{Lane, Redelivery};
-use super::ledger::Entry;
+use super::ledger::{BadKey, Entry};
 use super::polls::{Consumer, Progress};
 use super::{Fake, State, outlives_client};
 use crate::model::QueueId;
@@ -22,7 +22,7 @@ impl State {
             for (number, entry) in lane.ledger.entries() {
                 lane.judge_message(number, entry);
             }
-            if !lane.ledger.sees_work && lane.ledger.entries().any(|(_, entry)| entry.deliveries > 0) {
+            if !lane.ledger.sees_work && lane.ledger.entries().any(|(_, entry)| entry.was_delivered) {
                 let name = lane.actor.name();
                 fake.world
                     .caveat(&format!("lost work was not checked on {name}: give its handler the queue's `work()`"));
@@ -52,7 +52,7 @@ impl State {
     fn judge_loss(&self) {
         for lane in self.lanes.iter().filter(|lane| lane.ledger.sees_work) {
             for (number, entry) in lane.ledger.entries() {
-                if entry.acknowledged && entry.gone && entry.finished == 0 && !self.forwarded.contains(&entry.body) {
+                if entry.acknowledged && entry.gone && entry.finished == 0 && !entry.forwarded {
                     let work = work_state(entry).unwrap_or("never started");
                     lane.fail(rules::LOST, number, &format!("was deleted, but its work {work}"));
                 }
@@ -113,11 +113,19 @@ impl State {
 
 impl Lane {
     pub fn note_work(&mut self, item: &Item, event: WorkEvent) {
-        let Some((number, entry)) = self.ledger.worked(item, event) else {
-            let name = self.actor.name();
-            let message =
-                format!("{name} has delivered no message {item}: key its work by the message, its id or its body");
-            return self.actor.fail(Rule::MISUSE, message);
+        let name = self.actor.name();
+        let (number, entry) = match self.ledger.worked(item, event) {
+            Ok(found) => found,
+            Err(BadKey::Unknown) => {
+                let advice = "key its work by the message, its id or its body";
+                return self.actor.fail(Rule::MISUSE, format!("{name} has delivered no message {item}: {advice}"));
+            }
+            Err(BadKey::Ambiguous(first, second)) => {
+                let advice = "key their work by the message or its id, or send different bodies";
+                return self
+                    .actor
+                    .fail(Rule::MISUSE, format!("{name} #{first} and #{second} both have the body {item}: {advice}"));
+            }
         };
         if event != WorkEvent::Finished || entry.finished < 2 {
             return;

@@ -1,17 +1,19 @@
 //! What the program has done about each message of one queue. It knows no clock and gives no verdict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use winddown_harness::Item;
 use winddown_harness::fake::WorkEvent;
 
-use crate::model::{Change, MessageId, Receipt};
+use crate::model::{Change, Message, MessageId, Receipt};
 
 #[derive(Default)]
 pub(super) struct Entry {
     pub body: Arc<str>,
-    pub deliveries: u32,
+    pub was_delivered: bool,
+    /// No work has started since the latest delivery, and some still may.
+    awaits_work: bool,
     /// The receive whose reply the program has read, and not yet answered with a delete or a release.
     pub held: Option<u32>,
     /// A delivery that the stopping program sat on until the message was delivered again.
@@ -21,6 +23,8 @@ pub(super) struct Entry {
     /// The program chose when the message comes back, with no work running on it.
     pub deferred: bool,
     pub acknowledged: bool,
+    /// The program sent its body on after it was delivered, and so handed its work over.
+    pub forwarded: bool,
     /// It is no longer in the queue.
     pub gone: bool,
     /// A fault or a kill got in the way of the latest delivery's delete or release.
@@ -39,8 +43,28 @@ pub(crate) struct Ledger {
     pub sees_work: bool,
     /// Message `n` is at index `n - 1`.
     entries: Vec<Entry>,
-    /// The delivered messages on which work may start or end, for finding one by its body.
-    active: BTreeSet<u64>,
+    active: Active,
+    /// The numbers of the messages that keep an id from another queue.
+    dead_letters: BTreeMap<MessageId, u64>,
+}
+
+/// The delivered messages on which work may yet start or end, by body.
+#[derive(Default)]
+struct Active(BTreeMap<Arc<str>, BTreeSet<u64>>);
+
+impl Active {
+    fn update(&mut self, number: u64, entry: &Entry) {
+        let numbers = self.0.entry(entry.body.clone()).or_default();
+        if entry.gone && entry.finished > 0 && entry.running == 0 {
+            numbers.remove(&number);
+        } else {
+            numbers.insert(number);
+        }
+    }
+
+    fn with_body(&self, body: &str) -> impl Iterator<Item = u64> {
+        self.0.get(body).into_iter().flatten().copied()
+    }
 }
 
 impl Ledger {
@@ -56,39 +80,42 @@ impl Ledger {
         if let Change::Arrived(_, body) = change {
             return self.entries.push(Entry { body, ..Entry::default() });
         }
-        let Some(entry) = self.entry(change.message()) else { return };
+        let number = change.message().number;
+        let Some(entry) = self.entries.get_mut(number as usize - 1) else { return };
         match change {
-            Change::Retimed { receipt, timeout, .. } if timeout.is_zero() => entry.let_go(receipt),
+            Change::Retimed { receipt, timeout, .. } if timeout.is_zero() => entry.release(receipt),
             Change::Retimed { sooner, .. } => entry.deferred = entry.running == 0 && (sooner || entry.ending.is_some()),
             Change::Acknowledged { receipt, survives } => {
                 entry.let_go(receipt);
                 entry.acknowledged = true;
                 entry.gone |= !survives;
                 entry.may_repeat |= survives;
-                if entry.finished > 0 && entry.running == 0 {
-                    self.active.remove(&receipt.message.number);
-                }
+                self.active.update(number, entry);
             }
             Change::DeadLettered(_) | Change::Discarded(_) => entry.gone = true,
             Change::Arrived(..) | Change::Hidden(..) | Change::TimedOut(_) => {}
         }
     }
 
-    pub(super) fn delivered(&mut self, receipt: Receipt, stopping: bool) {
-        self.active.insert(receipt.message.number);
-        let Some(entry) = self.entry(receipt.message) else { return };
+    pub(super) fn delivered(&mut self, message: &Message, stopping: bool) {
+        let receipt = message.receipt;
+        if message.id != receipt.message {
+            self.dead_letters.insert(message.id, message.number());
+        }
+        let entry = &mut self.entries[receipt.message.number as usize - 1];
+        self.active.update(receipt.message.number, entry);
         let attended = entry.running > 0 || entry.finished > 0 || entry.ending == Some(WorkEvent::Failed);
         if stopping && !(attended || entry.excused || entry.deferred || entry.acknowledged) {
             entry.ignored = entry.ignored.or(entry.held.filter(|earlier| *earlier != receipt.receive));
         }
         entry.unseen.take_if(|unseen| *unseen == receipt.receive);
-        entry.deliveries += 1;
+        (entry.was_delivered, entry.awaits_work) = (true, true);
         (entry.held, entry.ending, entry.deferred, entry.excused) = (Some(receipt.receive), None, false, false);
     }
 
     pub(super) fn released(&mut self, receipt: Receipt) {
         if let Some(entry) = self.entry(receipt.message).filter(|entry| !entry.excused) {
-            entry.let_go(receipt);
+            entry.release(receipt);
         }
     }
 
@@ -104,53 +131,87 @@ impl Ledger {
         }
     }
 
-    pub(super) fn kill(&mut self) {
-        for number in std::mem::take(&mut self.active) {
-            let entry = &mut self.entries[number as usize - 1];
-            entry.may_repeat |= entry.finished > 0;
-            (entry.excused, entry.running, entry.ignored) = (true, 0, None);
+    /// The call took effect and its reply was lost. Its retry may undo what a later receive has done.
+    pub(super) fn may_be_retried(&mut self, receipt: Receipt) {
+        if let Some(entry) = self.entry(receipt.message) {
+            entry.may_repeat = true;
         }
     }
 
-    /// Gives the message that `item` stands for, unless no such message was delivered.
-    pub(super) fn worked(&mut self, item: &Item, event: WorkEvent) -> Option<(u64, &Entry)> {
+    /// Credits a send by the program to one idle, unfinished message with that body. Says whether there was one.
+    pub(super) fn forward(&mut self, body: &str) -> bool {
+        let is_idle = |number: &u64| {
+            let entry = &self.entries[*number as usize - 1];
+            entry.running + entry.finished == 0 && !entry.forwarded && (entry.held.is_some() || entry.acknowledged)
+        };
+        let found = self.sees_work.then(|| self.active.with_body(body).find(is_idle)).flatten();
+        found.inspect(|number| self.entries[*number as usize - 1].forwarded = true).is_some()
+    }
+
+    pub(super) fn kill(&mut self) {
+        for &number in self.active.0.values().flatten() {
+            let entry = &mut self.entries[number as usize - 1];
+            entry.may_repeat |= entry.finished > 0;
+            (entry.excused, entry.awaits_work, entry.running, entry.ignored) = (true, false, 0, None);
+        }
+    }
+
+    /// Gives the message that `item` stands for.
+    pub(super) fn worked(&mut self, item: &Item, event: WorkEvent) -> Result<(u64, &Entry), BadKey> {
         let number = match item {
             Item::Number(number) => *number,
-            Item::Name(name) => {
-                MessageId::parse(name).map(MessageId::number).or_else(|| self.with_body(name, event))?
-            }
+            Item::Name(name) => match MessageId::parse(name) {
+                Some(id) => self.dead_letters.get(&id).copied().unwrap_or(id.number),
+                None => self.with_body(name, event)?,
+            },
         };
-        let entry = self.entries.get_mut((number as usize).checked_sub(1)?).filter(|entry| entry.deliveries > 0)?;
+        let entry = self
+            .entries
+            .get_mut((number as usize).wrapping_sub(1))
+            .filter(|entry| entry.was_delivered)
+            .ok_or(BadKey::Unknown)?;
         if event == WorkEvent::Started {
             entry.running += 1;
-            entry.deferred = false;
-            self.active.insert(number);
+            (entry.deferred, entry.awaits_work) = (false, false);
         } else {
             entry.running = entry.running.saturating_sub(1);
             entry.finished += u32::from(event == WorkEvent::Finished);
             entry.ending = Some(event);
-            if entry.acknowledged && entry.finished > 0 && entry.running == 0 {
-                self.active.remove(&number);
-            }
         }
-        Some((number, entry))
+        self.active.update(number, entry);
+        Ok((number, entry))
     }
 
-    /// Of several messages with this body, the one that the event fits best.
-    fn with_body(&self, body: &str, event: WorkEvent) -> Option<u64> {
-        let matches = |(_, entry): &(u64, &Entry)| *entry.body == *body && entry.deliveries > 0;
-        let active = self.active.iter().map(|number| (*number, &self.entries[*number as usize - 1]));
-        let best = active.filter(matches).min_by_key(|(_, entry)| match event {
-            WorkEvent::Started => {
-                (entry.running + entry.finished >= entry.deliveries, entry.held.is_none(), entry.running)
-            }
-            _ => (entry.running == 0, false, entry.finished),
-        });
-        best.or_else(|| self.entries().find(matches)).map(|(number, _)| number)
+    /// The one message with this body that the event can be about. A guess between two could raise a false alarm.
+    fn with_body(&self, body: &str, event: WorkEvent) -> Result<u64, BadKey> {
+        let fitting = |fits: fn(&Entry) -> bool| {
+            let mut numbers = self.active.with_body(body).filter(|number| fits(&self.entries[*number as usize - 1]));
+            let first = numbers.next()?;
+            Some(numbers.next().map_or(Ok(first), |second| Err(BadKey::Ambiguous(first, second))))
+        };
+        let found = match event {
+            WorkEvent::Started => fitting(|entry| entry.awaits_work).or_else(|| fitting(|entry| entry.held.is_some())),
+            _ => fitting(|entry| entry.running > 0),
+        };
+        found.unwrap_or_else(|| {
+            let delivered = self.entries().filter(|(_, entry)| *entry.body == *body && entry.was_delivered);
+            delivered.last().map(|(number, _)| number).ok_or(BadKey::Unknown)
+        })
     }
 }
 
+/// Why a key of stand-in work names no message.
+pub(super) enum BadKey {
+    Unknown,
+    Ambiguous(u64, u64),
+}
+
 impl Entry {
+    fn release(&mut self, receipt: Receipt) {
+        self.awaits_work = false;
+        self.let_go(receipt);
+    }
+
     fn let_go(&mut self, receipt: Receipt) {
         self.held = None;
         self.ignored.take_if(|ignored| *ignored == receipt.receive);

@@ -9,9 +9,6 @@ mod ledger;
 mod polls;
 mod receiving;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
 pub(crate) use calls::round_trip;
 pub use faults::Fault;
 use lane::Lane;
@@ -38,8 +35,6 @@ pub(crate) struct State {
     pub broker: Broker,
     /// By [`QueueId`].
     lanes: Vec<Lane>,
-    /// The bodies that the program has sent. To send a message on is to hand over its work.
-    forwarded: BTreeSet<Arc<str>>,
 }
 
 impl Fake {

@@ -64,7 +64,7 @@ impl Future for Receiving {
                 for message in messages {
                     let number = message.number();
                     act(lane.actor.event("deliver").item(number), *site, || format!("gets {name} #{number}"));
-                    lane.ledger.delivered(message.receipt, stopping);
+                    lane.ledger.delivered(message, stopping);
                 }
             }
             Err(error) => act(lane.actor.event("error"), *site, || format!("gets an error from {name}: {error}")),

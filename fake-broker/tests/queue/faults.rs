@@ -1,8 +1,8 @@
 use tokio_util::sync::CancellationToken;
 use winddown_broker::{ErrorKind, Fault, Operation, Queue, Receive};
-use winddown_harness::{Search, run_and_stop};
+use winddown_harness::{Rule, Search, run_and_stop};
 
-use super::{loaded, passes, secs, take};
+use super::{fails, loaded, passes, secs, take};
 
 #[test]
 fn a_refused_call_has_no_effect_and_one_whose_reply_is_lost_has() {
@@ -17,6 +17,29 @@ fn a_refused_call_has_no_effect_and_one_whose_reply_is_lost_has() {
             assert_eq!(jobs.client().send("a").await.unwrap_err().kind(), kind);
             assert_eq!(jobs.counts().visible, queued);
         }
+    });
+}
+
+#[test]
+fn a_planned_fault_that_never_strikes_is_vacuous() {
+    assert_eq!(
+        fails(|| async { Queue::new("jobs").fail_next(Operation::Delete, Fault::Throttled) }).rule,
+        Rule::VACUOUS
+    );
+}
+
+#[test]
+fn a_retried_release_may_undo_a_later_receive_without_blame() {
+    passes(|| async {
+        let jobs = loaded();
+        let (client, work, first) = (jobs.client(), jobs.work(), take(&jobs).await);
+        jobs.fail_next(Operation::Release, Fault::LostReply);
+        client.release(&first).await.unwrap_err();
+        let second = take(&jobs).await;
+        let _ = client.release(&first).await;
+        let third = take(&jobs).await;
+        let _ = tokio::join!(work.run(&second), work.run(&third));
+        client.delete(third).await.unwrap();
     });
 }
 

@@ -4,6 +4,7 @@ mod behaviour;
 mod faults;
 mod pending;
 mod verdicts;
+mod workers;
 
 use std::time::Duration;
 

@@ -114,6 +114,17 @@ fn sending_a_message_on_is_no_loss() {
     });
 }
 
+#[test]
+fn the_send_that_made_a_message_does_not_excuse_its_loss() {
+    let failure = fails(|| async {
+        let jobs = Queue::new("jobs");
+        let _work = jobs.work();
+        jobs.client().send("resize photo").await.unwrap();
+        jobs.client().delete(take(&jobs).await).await.unwrap();
+    });
+    assert_eq!(headline(&failure), "acknowledged but not finished: jobs #1 was deleted, but its work never started");
+}
+
 async fn handle_twice(jobs: Queue) {
     jobs.work().run(&take(&jobs).await).await.unwrap();
     let again = take(&jobs).await;
@@ -146,12 +157,35 @@ fn any_redelivery_lets_the_exit_cut_work_off() {
 }
 
 #[test]
-fn equal_bodies_are_different_messages() {
+fn a_body_is_a_key_unless_two_messages_in_hand_share_it() {
     passes(|| async {
+        for jobs in [loaded(), loaded()] {
+            let message = take(&jobs).await;
+            jobs.work().run(message.body()).await.unwrap();
+            jobs.client().delete(message).await.unwrap();
+        }
+    });
+    let failure = fails(|| async {
         let (jobs, _) = (loaded(), loaded());
-        let (work, first, second) = (jobs.work(), take(&jobs).await, take(&jobs).await);
-        let _ = tokio::join!(work.run(first.body()), work.run(second.body()));
-        jobs.client().delete_batch([first, second]).await.unwrap();
+        let (first, _) = (take(&jobs).await, take(&jobs).await);
+        let _ = jobs.work().run(first.body()).await;
+    });
+    assert!(headline(&failure).starts_with("misuse of winddown: jobs #1 and #2 both have the body"), "{failure}");
+}
+
+#[test]
+fn a_dead_letters_id_is_a_key_in_its_new_queue() {
+    passes(|| async {
+        let (dead, jobs) = (Queue::new("dead"), loaded());
+        dead.preload("earlier");
+        let jobs = jobs.dead_letters(&dead, 1);
+        jobs.client().release(take(&jobs).await).await.unwrap();
+        assert_eq!(jobs.client().receive().await, Ok(None));
+        for _ in 0..2 {
+            let message = take(&dead).await;
+            dead.work().run(message.id().to_string()).await.unwrap();
+            dead.client().delete(message).await.unwrap();
+        }
     });
 }
 

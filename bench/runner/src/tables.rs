@@ -76,7 +76,7 @@ pub fn wrong_verdicts(race: &Race) -> String {
     let rows = race.options.peers.iter().map(|&setup| {
         let share = |twin| {
             let searches: usize = race.cells(setup, twin).map(|cell| cell.searches.len()).sum();
-            format!("{} of {searches}", race.wrong(setup, twin))
+            or_blank((searches > 0).then(|| format!("{} of {searches}", race.wrong(setup, twin))))
         };
         let runs = race.cells(setup, Twin::Fixed).map(Cell::runs).sum();
         row(setup, [share(Twin::Buggy), share(Twin::Fixed), count(runs)])

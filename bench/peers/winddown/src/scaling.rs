@@ -1,6 +1,9 @@
 //! Measures a default search at two sizes. Each program finishes all its input, wherever the
 //! stop lands, so that every run does the same work.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use bench_protocol::alone::{Footprint, Input};
@@ -13,7 +16,18 @@ use winddown::{Queue, Search, Window};
 static HEAP: PeakAlloc = PeakAlloc;
 
 const SIZES: [usize; 2] = [100, 1_000];
-const STEP: Window = Window::millis(0, 20);
+
+static STOPPED: AtomicBool = AtomicBool::new(false);
+/// The steps that a stop has landed in. A summary lists only the fakes' operations.
+static INTERRUPTED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+
+async fn step(name: &'static str) {
+    let stopped_before = STOPPED.load(Relaxed);
+    winddown::delay(name, Window::millis(0, 20)).await;
+    if !stopped_before && STOPPED.load(Relaxed) {
+        INTERRUPTED.lock().unwrap().insert(name);
+    }
+}
 
 async fn messages(count: usize) {
     let jobs = Queue::new("jobs");
@@ -26,7 +40,7 @@ async fn messages(count: usize) {
                     break message;
                 }
             };
-            winddown::delay("handler", STEP).await;
+            step("handler").await;
             client.delete(&message).await.unwrap();
         }
     })
@@ -35,8 +49,8 @@ async fn messages(count: usize) {
 
 async fn tasks(count: usize) {
     let task = |_| async {
-        winddown::delay("read", STEP).await;
-        winddown::delay("write", STEP).await;
+        step("read").await;
+        step("write").await;
     };
     let tasks: JoinSet<()> = (0..count).map(task).collect();
     finish(async { drop(tasks.join_all().await) }).await;
@@ -46,13 +60,13 @@ async fn events(count: usize) {
     let (source, mut events) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         for event in 0..count {
-            winddown::delay("arrival", STEP).await;
+            step("arrival").await;
             source.send(event).unwrap();
         }
     });
     finish(async move {
         while events.recv().await.is_some() {
-            winddown::delay("handler", STEP).await;
+            step("handler").await;
         }
     })
     .await;
@@ -60,7 +74,9 @@ async fn events(count: usize) {
 
 async fn finish(program: impl Future<Output = ()> + Send + 'static) {
     let program = tokio::spawn(program);
+    STOPPED.store(false, Relaxed);
     winddown::shutdown_requested().await;
+    STOPPED.store(true, Relaxed);
     winddown::stops_within(Duration::from_secs(600), program).await.unwrap();
 }
 
@@ -75,10 +91,11 @@ fn footprint(input: Input, count: usize) -> Footprint {
         }
     });
     let summary = outcome.unwrap_passed();
+    let steps = std::mem::take(&mut *INTERRUPTED.lock().unwrap()).into_iter().map(str::to_owned);
     Footprint {
         time_per_run: began.elapsed().div_f64(summary.runs as f64),
         peak_bytes: HEAP.peak_usage() - held,
-        kinds_of_moment: summary.in_flight.into_iter().map(|count| count.name).collect(),
+        kinds_of_moment: summary.in_flight.into_iter().map(|count| count.name).chain(steps).collect(),
     }
 }
 

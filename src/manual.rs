@@ -17,3 +17,7 @@ pub mod scripts {}
 
 #[doc = include_str!("../docs/events-and-resources.md")]
 pub mod events_and_resources {}
+
+#[cfg(unix)]
+#[doc = include_str!("../docs/child-processes.md")]
+pub mod child_processes {}

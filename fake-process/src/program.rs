@@ -48,6 +48,10 @@ impl Program {
         if table.programs.iter().any(|known| known.actor.name() == name) {
             actor.fail(Rule::MISUSE, format!("the program {name:?} is described twice; use `Program::from_fn`"));
         }
+        table.any_program.require("spawn", || {
+            let message = "no run spawned a program that the test describes; does the code use winddown's `Command`?";
+            Violation::new(Rule::VACUOUS, message)
+        });
         let id = table.programs.len();
         table.programs.push(Described::new(actor.clone(), Shared::new(Box::new(decide))));
         drop(table);
@@ -77,11 +81,14 @@ impl Program {
     }
 
     /// Fails the run unless the latest child really ended as the code under test has reported.
+    ///
+    /// For a wrapper whose own child has stopped on request, [`Ending::Stopped`] is true as well.
     #[track_caller]
     pub fn expect_ending(&self, reported: impl Into<Ending>) {
         let (reported, real, name) = (reported.into(), self.ending(), self.actor.name());
         self.actor.event("report").at(Location::caller()).say(|| format!("is told that {name} {reported}"));
-        if reported != real {
+        let wraps_a_stop = self.kernel.lock().programs[self.id].spawns.last().is_some_and(|spawn| spawn.wraps_a_stop);
+        if reported != real && !(reported == Ending::Stopped && wraps_a_stop) {
             let message = format!("the program reports that {name} {reported}, but it {real}");
             self.actor.world().fail(Violation::new(rules::MISREPORTED, message));
         }

@@ -29,6 +29,8 @@ pub struct Spawn {
     pub signals: Vec<Signal>,
     /// What the program has written to its stdin.
     pub stdin: Vec<u8>,
+    /// Whether a child of its own has stopped on request.
+    pub(crate) wraps_a_stop: bool,
 }
 
 impl Spawn {
@@ -44,6 +46,7 @@ impl Spawn {
             wrote_trailer: false,
             signals: Vec::new(),
             stdin: Vec::new(),
+            wraps_a_stop: false,
         }
     }
 }

@@ -7,8 +7,8 @@ use std::panic::Location;
 use std::path::Path;
 use std::process::{ExitStatus, Output, Stdio};
 
-use winddown_harness::Rule;
 use winddown_harness::fake::{Site, World};
+use winddown_harness::{Rule, Violation};
 
 use super::Backing::Fake;
 use super::fake_child::FakeChild;
@@ -138,9 +138,9 @@ impl Command {
         if !world.is_live() {
             return Err(io::Error::other("winddown: the program has been killed, or its run is over"));
         }
-        let Some(mut launch) = launch::read(self.as_std()) else {
+        let Some(mut launch) = launch::read(self.as_std(), self.get_kill_on_drop()) else {
             let message = "this version of Rust does not show how a `Command`'s streams are set up";
-            world.fail(winddown_harness::Violation::new(Rule::UNSUPPORTED, message));
+            world.fail(Violation::new(Rule::UNSUPPORTED, message));
             return Err(io::Error::other(message));
         };
         if self.has_pre_exec && launch.group.is_none() {
@@ -154,7 +154,7 @@ impl Command {
         let stdin = stdin.map(|pipe| ChildStdin(Fake(end(pipe))));
         let stdout = stdout.map(|pipe| ChildStdout(Fake(end(pipe))));
         let stderr = stderr.map(|pipe| ChildStderr(Fake(end(pipe))));
-        Ok(Child { process: Fake(FakeChild::new(link, site, self.get_kill_on_drop())), stdin, stdout, stderr })
+        Ok(Child { process: Fake(FakeChild::new(link, site, launch.kill_on_drop)), stdin, stdout, stderr })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::kernel::{Launch, Plumbing};
 const NUL_MARK: &str = "\"<string-with-nul>\"";
 
 /// Gives `None` if this version of the standard library shows something unknown.
-pub(super) fn read(command: &Command) -> Option<Launch> {
+pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<Launch> {
     let shown = format!("{command:#?}");
     if !shown.starts_with("Command {\n    program:") {
         return None;
@@ -24,7 +24,7 @@ pub(super) fn read(command: &Command) -> Option<Launch> {
         Some(text) => Some(number(text)?),
         None => None,
     };
-    Some(Launch { stdio, group, holds_nul: shown.contains(NUL_MARK) })
+    Some(Launch { stdio, group, holds_nul: shown.contains(NUL_MARK), kill_on_drop })
 }
 
 fn plumbing(text: &str) -> Option<Plumbing> {
@@ -55,15 +55,18 @@ mod tests {
         let stdio = [Plumbing::Null, Plumbing::Pipe, Plumbing::Descriptor(file.as_raw_fd())];
         let mut command = Command::new("tool");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(file).process_group(7);
-        assert_eq!(read(&command), Some(Launch { stdio, group: Some(7), holds_nul: false }));
+        assert_eq!(
+            read(&command, false),
+            Some(Launch { stdio, group: Some(7), holds_nul: false, kill_on_drop: false })
+        );
         command.stdin(Stdio::inherit()).stdout(std::io::stderr()).stderr(Stdio::inherit());
-        assert_eq!(read(&command).unwrap().stdio, [Plumbing::Inherit; 3]);
+        assert_eq!(read(&command, false).unwrap().stdio, [Plumbing::Inherit; 3]);
     }
 
     #[test]
     fn an_argument_cannot_pose_as_a_field() {
         let text = "\n    stdout: Some(\n        MakePipe,\n    ),\n    pgroup: Some(\n        0,\n";
-        let plain = Launch { stdio: [Plumbing::Inherit; 3], group: None, holds_nul: false };
-        assert_eq!(read(Command::new(text).arg(text).env(text, text).current_dir(text)), Some(plain));
+        let plain = Launch { stdio: [Plumbing::Inherit; 3], group: None, holds_nul: false, kill_on_drop: false };
+        assert_eq!(read(Command::new(text).arg(text).env(text, text).current_dir(text), false), Some(plain));
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::moves::Move;
 use super::process::{Input, Life, Origin, Process, Reaper};
-use super::{ProcessId, Table};
+use super::{PipeId, ProcessId, Table};
 use crate::model::{Disposition, Effect, Model, Words};
 use crate::{Ending, Exit, Signal, Stream};
 
@@ -12,16 +12,21 @@ use crate::{Ending, Exit, Signal, Stream};
 const QUOTED: usize = 40;
 
 impl Table {
-    /// Lets every process go on until it waits.
-    pub(super) fn settle(&mut self) {
-        let mut index = 0;
-        while let Some(&id) = self.alive.get(index) {
+    /// Lets this process go on until it waits, and every other one that this frees.
+    pub(super) fn resume(&mut self, id: ProcessId) {
+        self.stirred.push(id);
+        self.settle();
+    }
+
+    /// The same for the processes that hold an end of this pipe.
+    pub(super) fn resume_users(&mut self, pipe: PipeId) {
+        self.stirred.extend(&self.pipes[pipe].users);
+        self.settle();
+    }
+
+    fn settle(&mut self) {
+        while let Some(id) = self.stirred.pop() {
             self.act(id);
-            // An end can free a process that has had its turn.
-            index = if self.alive.get(index) == Some(&id) { index + 1 } else { 0 };
-        }
-        for index in 0..self.alive.len() {
-            let id = self.alive[index];
             if self.has_input(id) {
                 self.schedule_soon(id, Move::Read);
             }
@@ -59,7 +64,11 @@ impl Table {
                 self.break_pipe(id, stream);
                 return true;
             }
-            Some(pipe) => pipe.write(rest),
+            Some(pipe) => {
+                let count = pipe.write(rest);
+                self.stirred.extend(pipe.users.iter().filter(|user| count > 0 && **user != id));
+                count
+            }
             None => rest.len(),
         };
         let finished = count == rest.len();
@@ -104,7 +113,8 @@ impl Table {
         parent.tell("fork", || "starts a child of its own".into());
         let origin = Origin { is_descendant: true, ..parent.origin };
         let child = Process::new(parent.actor.clone(), origin, model, parent.group, parent.streams);
-        self.admit(Process { reaper: Reaper::Process(id), ..child });
+        let child = self.admit(Process { reaper: Reaper::Process(id), ..child });
+        self.processes[id].children.push(child);
     }
 
     fn has_input(&self, id: ProcessId) -> bool {
@@ -125,6 +135,7 @@ impl Table {
         let process = &mut self.processes[id];
         if let Input::Pipe(pipe) = process.streams.input {
             process.model.input(self.pipes[pipe].read(usize::MAX));
+            self.stirred.extend(&self.pipes[pipe].users);
             if !self.pipes[pipe].is_finished() {
                 return;
             }

@@ -19,6 +19,9 @@ impl Table {
             let can_be_killed = record.behaviour.reach == Reach::Normal;
             if process.is_running() && !process.was_sent_sigkill && !program.may_outlive {
                 let message = format!("{process} was still running when the test body returned");
+                if process.kill_on_drop {
+                    self.world.note("`kill_on_drop` has not fired, as something still holds the `Child`");
+                }
                 return process.actor.fail(rules::LEFT_RUNNING, message);
             }
             let owes_status = !process.origin.is_descendant && (can_be_killed || !process.is_running());

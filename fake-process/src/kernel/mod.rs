@@ -9,11 +9,11 @@ mod process;
 mod signals;
 mod spawn;
 
+use std::collections::BTreeMap;
 use std::os::fd::RawFd;
 use std::sync::MutexGuard;
 
 use winddown_harness::fake::{Actor, Shared, Stage, World};
-use winddown_harness::{Rule, Violation};
 
 use crate::{Behaviour, Spawn};
 use pipe::Pipe;
@@ -34,11 +34,13 @@ pub(crate) struct Kernel(Shared<Table>);
 pub(crate) struct Table {
     world: World,
     /// Records that something was spawned, whichever program it was.
-    any_program: Actor,
+    pub(crate) any_program: Actor,
     pub(crate) programs: Vec<Described>,
     processes: Vec<Process>,
-    /// The processes that have not ended.
-    alive: Vec<ProcessId>,
+    /// The processes that may be able to go on.
+    stirred: Vec<ProcessId>,
+    /// Every process that has been in each group.
+    groups: BTreeMap<i32, Vec<ProcessId>>,
     pipes: Vec<Pipe>,
     /// Pipe ends that were turned into a `Stdio`, by the descriptor that stands for each.
     lent: Vec<(RawFd, PipeId)>,
@@ -65,17 +67,13 @@ impl Kernel {
     }
 
     fn new(world: &World) -> Kernel {
-        let any_program = world.actor("children");
-        any_program.require("spawn", || {
-            let message = "no run spawned a program that the test describes; does the code use winddown's `Command`?";
-            Violation::new(Rule::VACUOUS, message)
-        });
         let kernel = Kernel(Shared::new(Table {
             world: world.clone(),
-            any_program,
+            any_program: world.actor("children"),
             programs: Vec::new(),
             processes: Vec::new(),
-            alive: Vec::new(),
+            stirred: Vec::new(),
+            groups: BTreeMap::new(),
             pipes: Vec::new(),
             lent: Vec::new(),
         }));

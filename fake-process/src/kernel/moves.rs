@@ -124,13 +124,21 @@ impl Table {
         self.make(id, next);
     }
 
+    fn crash(&mut self, id: ProcessId, exit: Exit) {
+        // A pending signal is handled before any more of the process's code runs, a call of `exit` included.
+        self.react(id);
+        if self.processes[id].is_running() {
+            self.end(id, exit, Ending::OnItsOwn);
+        }
+    }
+
     fn make(&mut self, id: ProcessId, next: Move) {
         let process = &mut self.processes[id];
         if let Some(due) = &mut process.suspended {
             return due.push(next);
         }
         match next {
-            Move::Crash(exit) => self.end(id, exit, Ending::OnItsOwn),
+            Move::Crash(exit) => self.crash(id, exit),
             Move::Start => process.life = Life::Running,
             Move::Wake(alarm) => process.model.wake(alarm),
             Move::React => self.react(id),
@@ -138,6 +146,6 @@ impl Table {
             Move::Die => self.bury(id),
             Move::Collect => process.life = Life::Reaped,
         }
-        self.settle();
+        self.resume(id);
     }
 }

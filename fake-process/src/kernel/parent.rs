@@ -70,7 +70,7 @@ impl Table {
 
     pub(crate) fn read(&mut self, pipe: PipeId, buffer: &mut tokio::io::ReadBuf<'_>) {
         buffer.put_slice(self.pipes[pipe].read(buffer.remaining()));
-        self.settle();
+        self.resume_users(pipe);
     }
 
     pub(crate) fn write(
@@ -84,7 +84,7 @@ impl Table {
             return Poll::Ready(Ok(0));
         }
         self.race(id, "before-write");
-        let (process, pipe) = (&self.processes[id], &mut self.pipes[pipe]);
+        let (process, pipe_id, pipe) = (&self.processes[id], pipe, &mut self.pipes[pipe]);
         if pipe.is_broken() {
             process.tell("input-refused", || format!("is gone, so the write of {} fails", quoted(bytes)));
             return Poll::Ready(Err(io::Error::from_raw_os_error(libc::EPIPE)));
@@ -97,7 +97,7 @@ impl Table {
         }
         process.tell("input", || format!("is sent {} on stdin", quoted(&bytes[..count])));
         self.family(id).stdin.extend_from_slice(&bytes[..count]);
-        self.settle();
+        self.resume_users(pipe_id);
         Poll::Ready(Ok(count))
     }
 
@@ -107,7 +107,7 @@ impl Table {
         if self.pipes[pipe].close_parents_end() == Some(End::Write) && process.model.reads_input() {
             process.tell("input-closed", || "has its stdin closed".into());
         }
-        self.settle();
+        self.resume_users(pipe);
     }
 
     /// Keeps the program's end open, for the next child that is given `fd`.
@@ -127,10 +127,10 @@ impl Table {
                 }
             }
         }
-        for pipe in &mut self.pipes {
-            pipe.close_parents_end();
-        }
         self.lent.clear();
-        self.settle();
+        for pipe in 0..self.pipes.len() {
+            self.pipes[pipe].close_parents_end();
+            self.resume_users(pipe);
+        }
     }
 }

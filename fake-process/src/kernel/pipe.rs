@@ -2,6 +2,8 @@
 
 use std::task::Waker;
 
+use super::ProcessId;
+
 const CAPACITY: usize = 65_536;
 
 /// A write of up to this many bytes goes in whole or not at all.
@@ -21,12 +23,22 @@ pub(super) struct Pipe {
     writers: u32,
     /// The end that the program holds.
     parents: Option<End>,
+    /// The processes that hold an end.
+    pub(super) users: Vec<ProcessId>,
     pub(super) waiter: Option<Waker>,
 }
 
 impl Pipe {
     pub(super) fn held_by_parent(end: End) -> Pipe {
-        let mut pipe = Pipe { bytes: Vec::new(), taken: 0, readers: 0, writers: 0, parents: Some(end), waiter: None };
+        let mut pipe = Pipe {
+            bytes: Vec::new(),
+            taken: 0,
+            readers: 0,
+            writers: 0,
+            parents: Some(end),
+            users: Vec::new(),
+            waiter: None,
+        };
         pipe.open(end);
         pipe
     }

@@ -75,6 +75,8 @@ pub(super) struct Process {
     pub(super) reaper: Reaper,
     /// `None` is the program's own group.
     pub(super) group: Option<i32>,
+    pub(super) children: Vec<ProcessId>,
+    pub(super) kill_on_drop: bool,
     pub(super) streams: Streams,
     pub(super) input_ended: bool,
     pub(super) moves: Vec<Pending>,
@@ -97,6 +99,8 @@ impl Process {
             life: Life::Starting,
             reaper: Reaper::Handle,
             group,
+            children: Vec::new(),
+            kill_on_drop: false,
             streams,
             input_ended: false,
             moves: Vec::new(),
@@ -118,7 +122,9 @@ impl Process {
     pub(super) fn tell(&self, event: &'static str, text: impl FnOnce() -> String) {
         self.actor.event(event).say(|| match self.origin {
             Origin { spawn: 0, is_descendant: false, .. } => text(),
-            _ => format!("{self} {}", text()),
+            Origin { spawn: 0, .. } => format!("(its child) {}", text()),
+            Origin { spawn, is_descendant: false, .. } => format!("(#{}) {}", spawn + 1, text()),
+            Origin { spawn, .. } => format!("(child of #{}) {}", spawn + 1, text()),
         });
     }
 }
@@ -150,8 +156,9 @@ impl Table {
         let (process, now) = (&mut self.processes[id], self.world.now());
         process.moves.drain(..).for_each(Pending::cancel);
         (process.life, process.suspended, process.blocked_on) = (Life::Dying(exit), None, None);
-        if let Some(record) = self.record(id) {
-            (record.ending, record.exit, record.ended_at) = (ending, Some(exit), Some(now));
+        match self.record(id) {
+            Some(record) => (record.ending, record.exit, record.ended_at) = (ending, Some(exit), Some(now)),
+            None => self.family(id).wraps_a_stop |= ending == Ending::Stopped,
         }
     }
 
@@ -163,9 +170,11 @@ impl Table {
             Exit::Code(code) => format!("exits with code {code}"),
             Exit::Signal(signal) => format!("dies of {signal}"),
         });
-        self.alive.retain(|alive| *alive != id);
         for (pipe, end) in process.streams.pipes() {
-            self.pipes[pipe].close(end);
+            let pipe = &mut self.pipes[pipe];
+            pipe.close(end);
+            pipe.users.retain(|user| *user != id);
+            self.stirred.extend(&pipe.users);
         }
         if let Some(waiter) = process.waiter.take() {
             waiter.wake();
@@ -178,6 +187,8 @@ impl Table {
             Reaper::Process(parent) => {
                 process.life = Life::Reaped;
                 self.processes[parent].model.child_ended();
+                self.processes[parent].children.retain(|child| *child != id);
+                self.stirred.push(parent);
             }
         }
     }

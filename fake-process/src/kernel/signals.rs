@@ -4,7 +4,7 @@ use winddown_harness::Rule;
 use winddown_harness::fake::Site;
 
 use super::moves::Move;
-use super::process::{Life, Reaper};
+use super::process::Life;
 use super::{ProcessId, Table};
 use crate::model::Disposition;
 use crate::{Ending, Exit, Reach, Signal, rules};
@@ -36,8 +36,7 @@ impl Table {
     }
 
     pub(super) fn members(&self, group: i32) -> impl Iterator<Item = ProcessId> {
-        (0..self.processes.len())
-            .filter(move |id| self.processes[*id].group == Some(group) && self.processes[*id].life != Life::Reaped)
+        self.groups.get(&group).into_iter().flatten().copied().filter(|id| self.processes[*id].life != Life::Reaped)
     }
 
     /// The program signals a process, or the group that a negative `pid` names.
@@ -48,12 +47,10 @@ impl Table {
         if !self.world.is_live() {
             return Ok(());
         }
-        let result = match pid {
+        match pid {
             ..0 => self.kill_group(pid.saturating_neg(), signal, site),
             _ => self.by_pid(pid).ok_or(libc::ESRCH).and_then(|id| self.kill_process(id, signal, site)),
-        };
-        self.settle();
-        result
+        }
     }
 
     fn kill_process(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
@@ -109,12 +106,10 @@ impl Table {
     }
 
     pub(super) fn signal_children(&mut self, parent: ProcessId, signal: Signal) {
-        for id in self.alive.clone() {
-            if self.processes[id].reaper == Reaper::Process(parent) {
-                self.tell_sent(id, signal, None);
-                self.processes[id].was_sent_sigkill |= signal == Signal::KILL;
-                self.deliver(id, signal);
-            }
+        for id in self.processes[parent].children.clone() {
+            self.tell_sent(id, signal, None);
+            self.processes[id].was_sent_sigkill |= signal == Signal::KILL;
+            self.deliver(id, signal);
         }
     }
 
@@ -127,6 +122,8 @@ impl Table {
             for due in process.suspended.take().unwrap_or_default() {
                 self.schedule_soon(id, due);
             }
+            // A write that was blocked may have room by now.
+            self.schedule_soon(id, Move::React);
         }
         let process = &mut self.processes[id];
         match process.model.disposition(signal) {
@@ -158,7 +155,7 @@ impl Table {
                     process.tell("handle", || format!("handles {signal}"));
                     process.blocked_on = None;
                     process.model.signal(signal);
-                    self.settle();
+                    self.resume(id);
                 }
                 Disposition::Ignore | Disposition::Suspend => {}
             }

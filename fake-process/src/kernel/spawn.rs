@@ -33,6 +33,7 @@ pub(crate) struct Launch {
     /// As `process_group` takes it.
     pub(crate) group: Option<i32>,
     pub(crate) holds_nul: bool,
+    pub(crate) kill_on_drop: bool,
 }
 
 /// A new process, and the program's ends of its stdin, stdout and stderr.
@@ -116,7 +117,7 @@ impl Table {
         let streams = Streams { input, outputs: [pipes[1], pipes[2]] };
         let process = Process::new(actor.clone(), origin, Model::new(&behaviour), group, streams);
         actor.event("spawn").at(site).say(|| format!("spawns {process} ({behaviour})"));
-        let id = self.admit(process);
+        let id = self.admit(Process { kill_on_drop: launch.kill_on_drop, ..process });
         for (index, exit) in behaviour.may_end.iter().enumerate() {
             if !behaviour.may_end[..index].contains(exit) {
                 self.schedule(id, Move::Crash(*exit), Window::ANY_TIME);
@@ -159,9 +160,12 @@ impl Table {
         let id = self.processes.len();
         for (pipe, end) in process.streams.pipes() {
             self.pipes[pipe].open(end);
+            self.pipes[pipe].users.push(id);
+        }
+        if let Some(group) = process.group {
+            self.groups.entry(group).or_default().push(id);
         }
         self.processes.push(process);
-        self.alive.push(id);
         self.schedule_soon(id, Move::Start);
         id
     }

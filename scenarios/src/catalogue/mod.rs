@@ -4,9 +4,16 @@
 //! where the bug is.
 
 mod events;
+#[cfg(unix)]
 mod process;
 mod queue;
 mod service;
+
+/// The fake models Unix processes.
+#[cfg(not(unix))]
+mod process {
+    pub(super) const ENTRIES: &[super::Entry] = &[];
+}
 
 use std::future::Future;
 use std::pin::Pin;

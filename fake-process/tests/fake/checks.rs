@@ -1,0 +1,130 @@
+//! What fails a run, and what the report says.
+
+use tokio::time::sleep;
+use winddown_harness::{kill, stops_within};
+use winddown_process::{Ending, Signal, SpawnError, rules};
+
+use super::*;
+
+#[test]
+fn a_child_that_is_only_asked_to_stop_is_left_running() {
+    breaks(rules::LEFT_RUNNING, || async {
+        healthy();
+        at_the_stop(&mut tool()).await.signal(Signal::TERM).unwrap();
+    });
+}
+
+#[test]
+fn a_daemon_may_be_left_running() {
+    passes(|| async {
+        healthy().may_outlive();
+        at_the_stop(&mut tool()).await;
+    });
+}
+
+#[test]
+fn a_grandchild_that_survives_its_wrapper_is_left_running() {
+    let failure = breaks(rules::LEFT_RUNNING, || async {
+        Program::new("tool", Behaviour::leaves_grandchild());
+        at_the_stop(&mut tool()).await.kill().await.unwrap();
+    });
+    assert_eq!(failure.message, "a child of tool was still running when the test body returned");
+}
+
+#[test]
+fn sending_sigkill_is_enough_unless_the_test_asks_for_the_status() {
+    let body = |must_be_reaped: bool| async move {
+        let program = healthy();
+        must_be_reaped.then(|| program.must_be_reaped());
+        at_the_stop(&mut tool()).await.start_kill().unwrap();
+    };
+    assert!(passes(move || body(false)).to_string().contains("tool.sent SIGKILL"));
+    breaks(rules::NOT_REAPED, move || body(true));
+}
+
+#[test]
+fn kill_on_drop_counts_once_the_task_that_holds_the_child_is_aborted() {
+    let body = |aborts: bool| async move {
+        healthy();
+        let mut child = tool().kill_on_drop(true).spawn().unwrap();
+        let monitor = tokio::spawn(async move { child.wait().await });
+        shutdown_requested().await;
+        aborts.then(|| monitor.abort());
+    };
+    passes(move || body(true));
+    let failure = breaks(rules::LEFT_RUNNING, move || body(false));
+    assert!(failure.notes[0].starts_with("`kill_on_drop` has not fired"), "{failure}");
+}
+
+#[test]
+fn a_saved_pid_must_not_be_signalled_after_the_reap() {
+    breaks(rules::SIGNAL_AFTER_REAP, || async {
+        Program::new("tool", Behaviour::may_end_at_any_moment());
+        let mut child = tool().spawn().unwrap();
+        let pid = child.id().unwrap() as i32;
+        let monitor = tokio::spawn(async move { child.wait().await });
+        shutdown_requested().await;
+        let _ = winddown_process::kill(pid, Signal::KILL);
+        monitor.await.unwrap().unwrap();
+    });
+}
+
+#[test]
+fn sweeping_a_group_that_may_be_empty_is_no_failure() {
+    passes(|| async {
+        healthy();
+        let mut child = at_the_stop(tool().process_group(0)).await;
+        let group = child.id().unwrap() as i32;
+        child.kill().await.unwrap();
+        assert_eq!(winddown_process::kill(-group, Signal::KILL).unwrap_err().raw_os_error(), Some(libc::ESRCH));
+    });
+}
+
+#[test]
+fn a_hang_does_not_hide_the_error_before_it() {
+    let notes = |behaviour: Behaviour| {
+        let failure = breaks(Rule::OVERRUN, move || {
+            Program::new("tool", behaviour.clone());
+            async {
+                let _child = tool().spawn();
+                shutdown_requested().await;
+                stops_within(secs(1), std::future::pending::<()>()).await;
+            }
+        });
+        failure.notes.concat()
+    };
+    assert!(notes(Behaviour::fails_to_spawn(SpawnError::NotFound)).starts_with("tool could not be spawned at 0ms: No"));
+    assert_eq!(
+        notes(Behaviour::crashes_early()),
+        "tool had ended on its own at 2ms with code 1, after writing \"error: cannot open the input\" to stderr"
+    );
+    assert_eq!(notes(Behaviour::floods_output()), "tool is blocked writing to its stdout: the pipe is full");
+}
+
+#[test]
+fn the_report_of_a_hang_names_the_line_that_waits() {
+    let failure = breaks(Rule::OVERRUN, || async {
+        healthy();
+        stops_within(secs(1), at_the_stop(&mut tool()).await.wait()).await.unwrap();
+    });
+    let detail = failure.detail.unwrap();
+    assert!(detail.contains("tool.wait") && detail.contains(&format!("{}:{}", file!(), line!() - 3)), "{detail}");
+}
+
+#[test]
+fn a_killed_program_sends_no_signal_but_its_pipes_close() {
+    passes(|| async {
+        let (quiet, loud) = (healthy(), Program::new("loud", Behaviour::floods_output()));
+        let children = [tool().kill_on_drop(true).spawn(), Command::new("loud").stdout(Stdio::piped()).spawn()];
+        tokio::spawn(async move {
+            let _held = children;
+            std::future::pending::<()>().await;
+        });
+        sleep(secs(1)).await;
+        shutdown_requested().await;
+        kill().await;
+        sleep(secs(1)).await;
+        assert_eq!((quiet.ending(), quiet.spawns()[0].signals.len()), (Ending::StillRunning, 0));
+        assert_eq!(loud.spawns()[0].exit, Some(winddown_process::Exit::Signal(Signal::PIPE)));
+    });
+}

@@ -17,7 +17,9 @@ impl Table {
             let program = &self.programs[process.origin.program];
             let record = &program.spawns[process.origin.spawn];
             let can_be_killed = record.behaviour.reach == Reach::Normal;
-            if process.is_running() && !process.was_sent_sigkill && !program.may_outlive {
+            // Once one signal has been refused, there is no point in SIGKILL.
+            let was_refused = record.behaviour.reach == Reach::Denied && !record.signals.is_empty();
+            if process.is_running() && !process.was_sent_sigkill && !was_refused && !program.may_outlive {
                 let message = format!("{process} was still running when the test body returned");
                 if process.kill_on_drop {
                     self.world.note("`kill_on_drop` has not fired, as something still holds the `Child`");

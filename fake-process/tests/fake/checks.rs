@@ -15,6 +15,19 @@ fn a_child_that_is_only_asked_to_stop_is_left_running() {
 }
 
 #[test]
+fn giving_up_is_allowed_after_a_refused_signal_but_not_before() {
+    let body = |tries: bool| async move {
+        Program::new("tool", Behaviour::cannot_be_signalled());
+        let child = at_the_stop(&mut tool()).await;
+        if tries {
+            assert_eq!(child.signal(Signal::TERM).unwrap_err().raw_os_error(), Some(libc::EPERM));
+        }
+    };
+    passes(move || body(true));
+    breaks(rules::LEFT_RUNNING, move || body(false));
+}
+
+#[test]
 fn a_daemon_may_be_left_running() {
     passes(|| async {
         healthy().may_outlive();

@@ -14,7 +14,7 @@ use crate::rule::{Rule, Violation};
 use crate::sync::Shared;
 use crate::world::names::Key;
 use crate::world::state::Plan;
-use crate::world::strategy::{Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
 
 const MOST_RUNS: u64 = 1_000_000;
 
@@ -77,8 +77,8 @@ impl Strategy for Walk {
         Timing::Asked
     }
 
-    fn asks(&self) -> bool {
-        true
+    fn asks(&self) -> Asks {
+        Asks::Always
     }
 
     fn pick(&mut self, open: &[Offer], scene: Scene) -> Option<usize> {

@@ -15,6 +15,7 @@ mod planner;
 mod random;
 mod replay;
 mod runner;
+mod sampling;
 mod settings;
 mod shrink;
 mod survival;

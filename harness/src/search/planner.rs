@@ -9,13 +9,14 @@ use std::rc::Rc;
 
 use super::moments::{distinct, kind_of};
 use super::random::{Random, StopPool};
+use super::sampling::Sampling;
 use super::settings::Settings;
 use crate::digest::Digest;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Moment;
 use crate::world::state::{Plan, State};
-use crate::world::strategy::Pace;
+use crate::world::strategy::{Pace, Strategy};
 use crate::world::tape::{Pin, Tape};
 use crate::world::{Owner, StepRecord};
 
@@ -85,7 +86,9 @@ impl Trial {
                 Plan { strategy: Box::new(run.pace), patient: run.patient, watched: run.probe, ..calm }
             }
             Fill::Random { seed, patient } => {
-                Plan { strategy: Box::new(Random::new(*seed)), patient: *patient, ..calm }
+                let strategy: Box<dyn Strategy> =
+                    if seed.is_multiple_of(2) { Box::new(Random::new(*seed)) } else { Box::new(Sampling::new(*seed)) };
+                Plan { strategy, patient: *patient, ..calm }
             }
         }
     }

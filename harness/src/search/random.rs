@@ -9,11 +9,11 @@ use crate::digest::Digest;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Moment;
-use crate::world::strategy::{Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
 use crate::world::tape::Position;
 
 /// More asked steps than this at once would make a boundary cost more than a poll.
-const MOST_ASKED: usize = 16;
+pub(super) const MOST_ASKED: usize = 16;
 
 pub(super) struct Random {
     rng: Rng,
@@ -61,8 +61,8 @@ impl Strategy for Random {
         }
     }
 
-    fn asks(&self) -> bool {
-        self.patience.is_some()
+    fn asks(&self) -> Asks {
+        if self.patience.is_some() { Asks::Always } else { Asks::Never }
     }
 
     fn pick(&mut self, open: &[Offer], _scene: Scene) -> Option<usize> {

@@ -9,6 +9,7 @@ use super::names::{ActorId, Kind};
 use super::schedule::{Boundary, Decision};
 use super::state::Phase;
 use super::step::Released;
+use super::strategy::Asks;
 use super::trace::{Subject, Told};
 use super::{Actor, Patience, Stage, TaskNamer, World};
 use crate::time::{Millis, NEVER, millis};
@@ -73,7 +74,7 @@ impl Driver {
                 state.run.now = now;
                 state.run.beat += 1;
             }
-            state.asks || state.run.attentive
+            matches!(state.asks, Asks::Always) || state.run.attentive
         })
     }
 

@@ -5,7 +5,7 @@ use super::cursor::{STOP_STEP, Stage, Waiting};
 use super::names::{ActorId, Kind};
 use super::quiet::Patience;
 use super::state::{Phase, State};
-use super::strategy::Scene;
+use super::strategy::{Asks, Scene};
 use super::tape::{Pin, Position};
 use super::trace::Subject;
 use crate::time::{Millis, NEVER};
@@ -86,7 +86,7 @@ impl State {
 
     /// Whether the driver must come back after every poll.
     pub(crate) fn counts_polls(&self) -> bool {
-        self.asks
+        matches!(self.asks, Asks::Always)
             || (self.watched && self.watches_closely())
             || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
             || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
@@ -106,7 +106,7 @@ impl State {
                 return release;
             }
         }
-        if !self.asks {
+        if !matches!((self.asks, idle), (Asks::Always, _) | (Asks::WhenIdle, true)) {
             return None;
         }
         // A driver may show one boundary many times, and how many must not matter.

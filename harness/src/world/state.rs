@@ -11,7 +11,7 @@ use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
 use super::observe::{Choice, Moment};
 use super::quiet::{Mark, Patience};
-use super::strategy::{Offer, Pace, Scene, Strategy, Timing};
+use super::strategy::{Asks, Offer, Pace, Scene, Strategy, Timing};
 use super::tape::{Pin, Tape};
 use super::trace::{Site, Subject, Trace};
 use super::{Hook, Stage};
@@ -137,7 +137,7 @@ pub(crate) struct State {
     pub(crate) script: Cursor,
     pub(crate) plan: Cursor,
     pub(crate) strategy: Box<dyn Strategy>,
-    pub(crate) asks: bool,
+    pub(crate) asks: Asks,
     pub(crate) patient: bool,
     pub(crate) watched: bool,
     pub(crate) moments: Vec<Moment>,
@@ -182,7 +182,7 @@ impl State {
             script: Cursor::new(Owner::Script, Vec::new()),
             plan: Cursor::new(Owner::Plan, Vec::new()),
             strategy: Box::new(Pace::default()),
-            asks: false,
+            asks: Asks::Never,
             patient: false,
             watched: false,
             moments: Vec::new(),
@@ -333,7 +333,7 @@ impl State {
         self.run.listening = true;
         self.record(Kind::LISTEN, Subject::new(ActorId::TEST));
         let stop = &self.agenda.steps[STOP_STEP as usize];
-        if self.asks && stop.owner == Owner::Strategy {
+        if self.asks != Asks::Never && stop.owner == Owner::Strategy {
             let (offer, scene) = (stop.offer, self.scene(false));
             let timing = self.strategy.timing(&offer, scene);
             self.agenda.retime(STOP_STEP, timing);

@@ -53,13 +53,21 @@ pub(crate) struct Scene {
     pub(crate) is_repeat: bool,
 }
 
+/// At which boundaries a strategy picks among its [`Timing::Asked`] steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Asks {
+    Never,
+    WhenIdle,
+    /// This is dearer, since every poll must be counted.
+    Always,
+}
+
 pub(crate) trait Strategy: Send {
     /// Called for each new step, and again for those still pending at the stop request.
     fn timing(&mut self, step: &Offer, scene: Scene) -> Timing;
 
-    /// Whether any step may be [`Timing::Asked`], so that every poll must be counted.
-    fn asks(&self) -> bool {
-        false
+    fn asks(&self) -> Asks {
+        Asks::Never
     }
 
     /// Called at each boundary while asked steps can happen. Gives an index into `open`.

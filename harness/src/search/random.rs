@@ -110,6 +110,8 @@ impl StopPool {
             true => self.0.push(groups.iter().flat_map(stops).collect()),
             false => self.0.extend(groups.iter().map(stops)),
         }
+        // A real program spends nearly all of its time waiting, so those moments count twice.
+        self.0.extend(groups.iter().filter(|group| !patient && group[0].at.polls.is_none()).map(stops));
         self.0.retain(|group| !group.is_empty());
     }
 

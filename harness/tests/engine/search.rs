@@ -247,3 +247,31 @@ fn the_stop_request_can_overtake_a_task_that_the_body_has_just_spawned() {
         assert_eq!(started.get(), 1);
     });
 }
+
+#[test]
+fn one_step_can_arrive_during_a_drain_that_another_keeps_long() {
+    let failure = breaks(Rule::PANIC, || async {
+        let call = tokio::spawn(delay("call", ms(0)..=secs(5)));
+        let connect = tokio::spawn(delay("connect", ms(0)..=secs(5)));
+        shutdown_requested().await;
+        let is_late = !connect.is_finished();
+        connect.await.unwrap();
+        sleep(ms(4999)).await;
+        assert!(!is_late || call.is_finished());
+    });
+    assert!(failure.runs < 60, "{failure}");
+}
+
+#[test]
+fn a_fault_is_tried_several_times_in_a_row() {
+    let failure = breaks(Rule::PANIC, || async {
+        let mut faults = 0;
+        while faults < 4 && choose("fault", [false, true]) {
+            faults += 1;
+            delay("retry", ms(1)..=ms(100)).await;
+        }
+        shutdown_requested().await;
+        assert!(faults < 4);
+    });
+    assert!(failure.runs < 100, "{failure}");
+}

@@ -1,5 +1,7 @@
 //! The `winddown` binary.
 
+#[cfg_attr(not(target_os = "linux"), path = "exec/unsupported.rs")]
+mod exec;
 mod reproduce;
 mod status;
 
@@ -20,10 +22,17 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Reproduce(reproduce::Args),
+    Exec(Box<exec::Args>),
+    #[cfg(target_os = "linux")]
+    #[command(hide = true, subcommand)]
+    ExecHelper(exec::Helper),
 }
 
 fn main() -> ExitCode {
     status::exit_code(match Cli::parse().command {
         Command::Reproduce(args) => reproduce::run(&args),
+        Command::Exec(args) => exec::run(&args),
+        #[cfg(target_os = "linux")]
+        Command::ExecHelper(helper) => helper.run(),
     })
 }

@@ -1,0 +1,72 @@
+//! Decides when a run that nothing has stopped has shown all that it has to show.
+
+use std::time::Duration;
+
+use super::hub::Hub;
+use super::subject::Subject;
+use super::watch::Elapsed;
+
+/// The fakes know when the work that they gave is done. Any other work shows only by its silence.
+const KNOWN_END: Duration = Duration::from_millis(50);
+const GUESSED_END: Duration = Duration::from_secs(1);
+/// A program that keeps polling or printing is given this many times as long, and one that is never idle, this many.
+const CHATTY: u32 = 5;
+const RESTLESS: u32 = 30;
+/// How much longer than `--start-within` a start may take if the program is computing all the while.
+const BUSY_START: Duration = Duration::from_secs(120);
+
+pub struct Calm {
+    quiet: Duration,
+    grace: Duration,
+    start_within: Duration,
+    active_at: Elapsed,
+    progressed_at: Elapsed,
+    unfinished_at: Elapsed,
+}
+
+impl Calm {
+    pub fn new(subject: &Subject) -> Calm {
+        let gives_work = !subject.sqs.is_empty() || subject.http || subject.child.is_some();
+        let quiet = if gives_work && subject.tcp.is_empty() { KNOWN_END } else { GUESSED_END };
+        let (active_at, progressed_at, unfinished_at) = Default::default();
+        Calm {
+            quiet,
+            grace: subject.grace,
+            start_within: subject.start_within,
+            active_at,
+            progressed_at,
+            unfinished_at,
+        }
+    }
+
+    /// Takes in what has happened since the last call.
+    pub fn note(&mut self, hub: &Hub, now: Elapsed) {
+        if hub.active.take() {
+            self.active_at = now;
+        }
+        if hub.progressed.take() {
+            self.progressed_at = now;
+        }
+    }
+
+    /// Whether the program has had long enough to touch a fake.
+    pub fn start_is_overdue(&mut self, now: Elapsed) -> bool {
+        self.unfinished_at = now;
+        let waited = now.since(self.progressed_at);
+        waited.idle >= self.start_within || waited.total >= self.start_within + BUSY_START
+    }
+
+    /// Whether work has been under way for so long that the stop should meet it as it is.
+    pub fn work_is_overdue(&mut self, now: Elapsed) -> bool {
+        self.unfinished_at = now;
+        now.since(self.progressed_at).total >= self.grace
+    }
+
+    /// Whether nothing more is to be expected, now that the fakes' work is done.
+    pub fn is_over(&self, now: Elapsed) -> bool {
+        let done_for = now.since(self.unfinished_at);
+        now.since(self.active_at).idle.min(done_for.idle) >= self.quiet
+            || done_for.idle >= self.quiet * CHATTY
+            || done_for.total >= self.quiet * RESTLESS
+    }
+}

@@ -1,0 +1,133 @@
+//! winddown's end of the stand-in child: it hands out the behaviour, tells the story, and ends each sleep.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::rc::Rc;
+use std::{env, io};
+
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::task::JoinSet;
+use winddown_harness::Window;
+use winddown_harness::fake::Actor;
+
+use super::{Behaviour, Fake, Standing};
+use crate::exec::environment::Environment;
+use crate::exec::hub::Hub;
+use crate::exec::stand_in::{self, Report};
+
+pub struct Child {
+    hub: Rc<Hub>,
+    actor: Actor,
+    /// That of the first spawn. A restart is healthy, or a supervisor would never come to rest.
+    behaviour: Behaviour,
+    is_missing: bool,
+    spawns: Cell<u32>,
+    /// Each sleep under way holds a clone.
+    sleeps: Rc<()>,
+}
+
+impl Child {
+    pub fn offer(name: &str, hub: &Rc<Hub>, folder: &Path, environment: &mut Environment) -> io::Result<Rc<Child>> {
+        let actor = hub.world().actor(name);
+        let mut behaviour =
+            Behaviour(actor.choose("behaviour", Behaviour::count())).check().map_err(io::Error::other)?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        if behaviour.model().spawn_error.is_some() && env::split_paths(&path).any(|bin| bin.join(name).exists()) {
+            hub.world().caveat(&format!("`{}` was not tried, as a real {name} is on PATH", behaviour.model()));
+            behaviour = Behaviour::HEALTHY;
+        }
+        hub.provoked.set(behaviour != Behaviour::HEALTHY);
+        let is_missing = behaviour.model().spawn_error.is_some();
+        let child = Rc::new(Child {
+            hub: hub.clone(),
+            actor,
+            behaviour,
+            is_missing,
+            spawns: Cell::new(0),
+            sleeps: Rc::new(()),
+        });
+        if is_missing {
+            child.actor.event("missing").say(|| "is not on PATH".into());
+        } else {
+            let listener = stand_in::link(folder, name, environment)?;
+            hub.spawn(child.clone().accept(listener));
+        }
+        Ok(child)
+    }
+
+    async fn accept(self: Rc<Self>, listener: UnixListener) -> io::Result<()> {
+        loop {
+            let (stream, _) = listener.accept().await?;
+            let child = self.clone();
+            tokio::task::spawn_local(async move {
+                // A stand-in may be killed at any point of the exchange.
+                if !matches!(child.follow(stream).await, Ok(true)) {
+                    child.tell("killed", "is killed".into());
+                }
+            });
+        }
+    }
+
+    /// Says whether the stand-in ended of its own accord.
+    async fn follow(&self, stream: UnixStream) -> io::Result<bool> {
+        let (reports, mut orders) = stream.into_split();
+        let (mut reports, mut sleeps) = (BufReader::new(reports).lines(), JoinSet::new());
+        loop {
+            let report = tokio::select! {
+                line = reports.next_line() => match line? {
+                    Some(line) => serde_json::from_str(&line)?,
+                    None => return Ok(false),
+                },
+                Some(Ok(sleep)) = sleeps.join_next() => {
+                    orders.write_u32(sleep).await?;
+                    continue;
+                }
+            };
+            match report {
+                Report::Spawned => {
+                    let behaviour = if self.spawns.get() == 0 { self.behaviour } else { Behaviour::HEALTHY };
+                    self.spawns.set(self.spawns.get() + 1);
+                    self.tell("spawn", format!("starts ({})", behaviour.model()));
+                    orders.write_u32(behaviour.0 as u32).await?;
+                }
+                Report::Forked => self.tell("fork", "starts a child of its own".into()),
+                Report::Ready => self.tell("ready", "says that it is ready".into()),
+                Report::Signal { name, ignored: false } => self.tell("signal", format!("gets {name}")),
+                Report::Signal { name, ignored: true } => self.tell("signal", format!("ignores {name}")),
+                Report::Trailer => self.tell("trailer", "writes its trailer".into()),
+                Report::Sleep { number, earliest, latest } => {
+                    self.hub.stir();
+                    let (over, counted) =
+                        (self.actor.step("wake", Window::from(earliest..=latest)).wait(), self.sleeps.clone());
+                    sleeps.spawn_local(async move {
+                        over.await;
+                        drop(counted);
+                        number
+                    });
+                }
+                Report::Exit(status) => {
+                    self.tell("exit", format!("exits with status {status}"));
+                    return Ok(true);
+                }
+            }
+        }
+    }
+
+    fn tell(&self, event: &'static str, text: String) {
+        self.hub.stir();
+        self.actor.event(event).say(|| text);
+    }
+}
+
+impl Fake for Child {
+    fn standing(&self) -> Standing {
+        if self.spawns.get() == 0 && !self.is_missing {
+            Standing::Untouched(format!("started {} through PATH", self.actor.name()))
+        } else if Rc::strong_count(&self.sleeps) > 1 {
+            Standing::Unfinished(format!("{} was still starting after a whole grace", self.actor.name()))
+        } else {
+            Standing::Done
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Lets the world take one step each time the program comes to rest, until the program ends.
+
+use std::io;
+use std::panic::Location;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use winddown_harness::drive::{Boundary, Next};
+use winddown_harness::fake::{Brief, Stage};
+use winddown_harness::{Violation, Window};
+
+use super::calm::Calm;
+use super::fakes::{Fakes, Standing};
+use super::hub::Hub;
+use super::output::Output;
+use super::process::{Ending, Kept, Notice};
+use super::rules;
+use super::subject::Subject;
+use super::watch::{Activity, Elapsed, Watch};
+
+const BUSY_PAUSE: Duration = Duration::from_millis(8);
+const IDLE_PAUSE: Duration = Duration::from_millis(25);
+/// The engine's own limits are in plain real time, so they are put out of reach.
+const NEVER: Duration = Duration::from_secs(30 * 24 * 3600);
+
+/// How the stop went.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Stop {
+    pub at: Elapsed,
+    /// It came at the end of a calm run.
+    pub calm: bool,
+    pub lines_before: u64,
+    pub repeated: bool,
+}
+
+pub struct Lockstep<'r> {
+    subject: &'r Subject,
+    hub: &'r Hub,
+    fakes: &'r Fakes,
+    output: &'r Output,
+    skips_polls: bool,
+    pub watch: Watch,
+    pub stop: Option<Stop>,
+    calm: Calm,
+    is_calm: bool,
+}
+
+impl<'r> Lockstep<'r> {
+    pub fn new(subject: &'r Subject, hub: &'r Hub, fakes: &'r Fakes, output: &'r Output, skips_polls: bool) -> Self {
+        let (watch, calm) = (Watch::start(), Calm::new(subject));
+        Lockstep { subject, hub, fakes, output, skips_polls, watch, stop: None, calm, is_calm: false }
+    }
+
+    /// Gives the program's ending, or `None` if the run failed first.
+    pub async fn drive(&mut self, program: &mut Kept) -> io::Result<Option<Ending>> {
+        let (hub, world) = (self.hub, self.hub.world());
+        hub.driver.quiet_after(NEVER, NEVER);
+        let _no_limit = world.deadline(NEVER, Location::caller());
+        let signal_is_due = self.schedule_signals();
+        let mut pause = Duration::ZERO;
+        loop {
+            tokio::select! {
+                biased;
+                notice = program.notice() => if let Notice::Ended(ending) = notice? { return Ok(Some(ending)) },
+                () = std::future::ready(()), if pause.is_zero() => {}
+                () = hub.stirred.notified(), if pause != BUSY_PAUSE => {}
+                () = tokio::time::sleep(pause) => {}
+            }
+            let activity = self.watch.look(program).await;
+            hub.error.take().map_or(Ok(()), Err)?;
+            pause = BUSY_PAUSE;
+            if self.is_out_of_time(activity) {
+                return Ok(None);
+            }
+            if matches!(activity, Activity::Busy | Activity::Gone) {
+                continue;
+            }
+            hub.tick();
+            self.calm.note(hub, self.watch.elapsed);
+            pause = match hub.driver.next(Boundary::Idle, 1) {
+                Next::Acted | Next::Run { .. } => Duration::ZERO,
+                Next::Wait(until) => self.wait(until.map_or(NEVER, Duration::from_millis)),
+                Next::Kill | Next::Over => return Ok(None),
+            };
+            if signal_is_due.swap(false, Relaxed)
+                && let Some(ending) = self.signal(program).await?
+            {
+                return Ok(Some(ending));
+            }
+        }
+    }
+
+    /// The stop request is the first signal. The second is a step that happens only where a script asks for it.
+    fn schedule_signals(&self) -> Arc<AtomicBool> {
+        let is_due = Arc::new(AtomicBool::new(false));
+        let (program, due) = (self.hub.program.clone(), is_due.clone());
+        self.hub.world().on(Stage::Stop, move || {
+            due.store(true, Relaxed);
+            let again = program.step("second_signal", Window::ANY_TIME).say(|| "is sent a second SIGTERM".into());
+            let due = due.clone();
+            again.then(move |_| due.store(true, Relaxed));
+        });
+        is_due
+    }
+
+    async fn signal(&mut self, program: &mut Kept) -> io::Result<Option<Ending>> {
+        let lines_before = self.output.printed().lines;
+        program.terminate()?;
+        match (program.notice().await?, &mut self.stop) {
+            (Notice::Ended(ending), _) => return Ok(Some(ending)),
+            (_, Some(stop)) => stop.repeated = true,
+            (_, stop) => {
+                *stop = Some(Stop { at: self.watch.elapsed, calm: self.is_calm, lines_before, repeated: false })
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_out_of_time(&self, activity: Activity) -> bool {
+        let grace = self.subject.grace;
+        let is_over = activity != Activity::Gone && self.stop.is_some() && self.stopping_for() >= grace;
+        if is_over {
+            self.hub.tick();
+            self.output.finish();
+            self.hub.program.event("killed").say(|| "is sent SIGKILL".into());
+            let message = format!("the program was still running {} after SIGTERM", Brief(grace));
+            self.hub.world().fail(Violation::new(rules::KILLED, message));
+        }
+        is_over
+    }
+
+    pub fn stopping_for(&self) -> Duration {
+        self.stop.map_or(Duration::ZERO, |stop| self.watch.elapsed.since(stop.at).total)
+    }
+
+    /// The world has nothing to do before `until`. Gives the time to leave the program alone.
+    fn wait(&mut self, until: Duration) -> Duration {
+        let wait = until.saturating_sub(self.hub.world().now());
+        let acted = if self.stop.is_some() { self.skip(wait) } else { self.stop_if_calm() };
+        if acted { Duration::ZERO } else { wait.min(IDLE_PAUSE) }
+    }
+
+    /// Skips the rest of a long poll that would end within the grace.
+    fn skip(&self, wait: Duration) -> bool {
+        let skipped = self.hub.skipped.get() + wait;
+        let skips = self.skips_polls
+            && wait > IDLE_PAUSE
+            && self.stopping_for() + skipped < self.subject.grace
+            && self.fakes.only_polls_wait();
+        if skips {
+            self.hub.skipped.set(skipped);
+            self.hub
+                .world()
+                .caveat("long polls after the stop were cut short, and their full time is in the slowest stop");
+        }
+        skips
+    }
+
+    fn stop_if_calm(&mut self) -> bool {
+        let (hub, now) = (self.hub, self.watch.elapsed);
+        if self.is_calm {
+            hub.driver.request_stop();
+            return hub.world().is_stop_requested();
+        }
+        self.is_calm = match self.output.standing().max(self.fakes.standing()) {
+            Standing::Done => self.calm.is_over(now),
+            Standing::Unfinished(note) => {
+                self.calm.work_is_overdue(now) && {
+                    hub.world().note(note);
+                    true
+                }
+            }
+            Standing::Untouched(what) => {
+                if self.calm.start_is_overdue(now) {
+                    self.output.finish();
+                    hub.world().fail(Violation::new(rules::VACUOUS, format!("the program never {what}")));
+                }
+                false
+            }
+        };
+        if self.is_calm {
+            // A script that waits for this gets its turn before the stop request lands unasked.
+            hub.program.event("calm").record();
+        }
+        self.is_calm
+    }
+}

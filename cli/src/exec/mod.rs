@@ -1,0 +1,27 @@
+//! `winddown exec`: the same checks, against a real program on the real clock.
+//!
+//! A run moves in lockstep with the program. The world takes its next step, such as a reply or the stop request,
+//! only when every thread of the program waits, so an ordering does not depend on the machine's speed.
+
+mod args;
+mod calm;
+mod environment;
+mod fakes;
+mod helper;
+mod hub;
+mod lockstep;
+mod orderings;
+mod output;
+mod port;
+mod process;
+mod rules;
+mod run;
+mod search;
+mod shell;
+mod stand_in;
+mod subject;
+mod verdict;
+mod watch;
+
+pub use args::{Args, run};
+pub use helper::Helper;

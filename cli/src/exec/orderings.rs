@@ -1,0 +1,119 @@
+//! The orderings worth a run, given the story of a calm one. The likeliest to fail come first.
+
+use std::collections::HashMap;
+
+use winddown_harness::{Entry, EntryKind, Script};
+
+use super::fakes::Behaviour;
+use super::subject::Subject;
+
+/// Of the occurrences of one event, the first two and the last are tried.
+const FIRST: usize = 2;
+
+pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
+    let ready = calm.iter().position(|entry| entry.event == "program.ready").unwrap_or(0);
+    let story = Story(calm[ready..].iter().take_while(|entry| entry.kind != EntryKind::Stop).collect());
+    let mut busy = Vec::new();
+    let mut scripts = Vec::new();
+    if let Some(queue) = subject.sqs.first() {
+        busy.extend(story.first(&format!("{queue}.deliver")));
+        scripts.extend(story.queue(queue, subject.messages));
+    }
+    if subject.http {
+        busy.extend(story.first("http.request"));
+        scripts.extend(story.http());
+    }
+    if let Some(child) = &subject.child {
+        scripts.extend(children(child, &subject.behaviours));
+    }
+    if !subject.single_signal {
+        let moments = [Script::new().wait_for("program.calm")].into_iter().chain(busy.into_iter().map(after));
+        scripts.extend(moments.map(|moment| moment.stop().if_possible().release("program.second_signal")));
+    }
+    // A server's replies are many, so they take what is left of the runs.
+    for server in &subject.tcp {
+        scripts.extend(story.replies(&server.variable));
+    }
+    scripts
+}
+
+fn after(entry: &Entry) -> Script {
+    Script::new().wait_for((entry.event.as_str(), entry.nth))
+}
+
+fn children(name: &str, asked: &[Behaviour]) -> impl Iterator<Item = Script> {
+    let behaviours = if asked.is_empty() { Behaviour::usual() } else { asked.to_vec() };
+    behaviours.into_iter().filter(|behaviour| *behaviour != Behaviour::HEALTHY).map(move |behaviour| {
+        let script = Script::new().choose(format!("{name}.behaviour").as_str(), behaviour.0);
+        match behaviour.is_slow_to_start() {
+            true => script.wait_for((format!("{name}.spawn").as_str(), 1)).wait_for(("program.ready", 1)).stop(),
+            false => script,
+        }
+    })
+}
+
+/// The part of the calm run in which a signal may come.
+struct Story<'a>(Vec<&'a Entry>);
+
+impl<'a> Story<'a> {
+    fn all(&self, event: &str) -> Vec<&'a Entry> {
+        self.0.iter().copied().filter(|entry| entry.event == event).collect()
+    }
+
+    fn first(&self, event: &str) -> Option<&'a Entry> {
+        self.all(event).first().copied()
+    }
+
+    fn stops_after(&self, event: &str) -> Vec<Script> {
+        let all = self.all(event);
+        let tried = all.iter().enumerate().filter(|(index, _)| *index < FIRST || index + 1 == all.len());
+        tried.map(|(_, entry)| after(entry).stop()).collect()
+    }
+
+    fn queue(&self, queue: &str, messages: u16) -> Vec<Script> {
+        let name = |event: &str| format!("{queue}.{event}");
+        let mut scripts = self.stops_after(&name("deliver"));
+        if messages > 0 {
+            // A poll is pending and a message comes late; then the same with the message already claimed.
+            let polling = Script::new().wait_for((name("receive").as_str(), 1)).wait_for(("program.ready", 1));
+            scripts.push(polling.stop());
+            scripts.extend(self.first(&name("hidden")).map(|claim| after(claim).stop()));
+        }
+        for call in ["delete", "release", "extend", "send"] {
+            scripts.extend(self.first(&name(call)).map(|call| after(call).stop()));
+        }
+        if messages < 2 {
+            return scripts;
+        }
+        // A delete that is kept waiting keeps the stop open for a late message, however quick the handler.
+        if let Some(delete) = self.first(&name("delete")) {
+            let (arrive, deliver, reply) = (name("arrive"), name("deliver"), name("delete.reply"));
+            let (arrive, reply) = ((arrive.as_str(), 2), (reply.as_str(), 1));
+            let held = Script::new().hold(arrive).hold(reply).wait_for((delete.event.as_str(), delete.nth));
+            scripts.push(held.stop().if_possible().release(arrive).wait_for((deliver.as_str(), 2)).release(reply));
+        }
+        // A batch is under way, and some of its messages have not been started.
+        let backlog = Script::new().choose(name("backlog").as_str(), 1);
+        scripts.push(backlog.wait_for((name("deliver").as_str(), 1)).stop());
+        scripts
+    }
+
+    fn http(&self) -> Vec<Script> {
+        let mut scripts = self.stops_after("http.request");
+        let probed = scripts.pop().map(|last| last.if_possible().release("http.late_probe"));
+        scripts.into_iter().chain(probed).collect()
+    }
+
+    /// The work comes after the start-up, so the latest reply is tried first. Replies that look alike are a poll.
+    fn replies(&self, server: &str) -> Vec<Script> {
+        let mut alike = HashMap::new();
+        let mut replies = self.all(&format!("{server}.reply"));
+        replies.retain(|reply| *alike.entry(&reply.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
+        replies
+            .into_iter()
+            .rev()
+            .chain(self.first(&format!("{server}.request")))
+            .map(|entry| after(entry).stop())
+            .collect()
+    }
+}

@@ -1,0 +1,82 @@
+//! winddown's end of one keeper.
+
+use std::ffi::OsStr;
+use std::io::{self, Write};
+use std::net::Shutdown;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Child;
+use std::sync::Arc;
+
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::net::unix::pipe;
+
+use super::keeper::Notice;
+use super::session::{Session, helper};
+use super::tree::Snapshot;
+use crate::exec::environment::Environment;
+
+/// A running command. Dropping it kills the command and all that it started, and waits until they are gone.
+#[derive(Debug)]
+pub struct Kept {
+    keeper: Child,
+    requests: Arc<UnixStream>,
+    notices: Lines<BufReader<tokio::net::UnixStream>>,
+}
+
+impl Kept {
+    /// Starts a command, and returns it with its merged output.
+    pub async fn start(
+        session: &Session,
+        command: &[impl AsRef<OsStr>],
+        environment: &Environment,
+    ) -> io::Result<(Self, pipe::Receiver)> {
+        let (ours, theirs) = UnixStream::pair()?;
+        ours.set_nonblocking(true)?;
+        let notices = BufReader::new(tokio::net::UnixStream::from_std(ours.try_clone()?)?).lines();
+        let requests = Arc::new(ours);
+        let (output, output_writer) = io::pipe()?;
+        let output = pipe::Receiver::from_owned_fd(output.into())?;
+
+        let keeper = {
+            let mut helpers = session.helpers();
+            let janitor_input = helpers.janitor_input.as_ref().expect("the session is open").try_clone()?;
+            helpers.keepers.retain(|keeper| keeper.strong_count() > 0);
+            helpers.keepers.push(Arc::downgrade(&requests));
+            let mut keeper = helper("keeper")?;
+            environment.apply(&mut keeper);
+            keeper.arg("--").args(command);
+            keeper.stdin(OwnedFd::from(theirs)).stdout(output_writer).stderr(janitor_input).spawn()?
+        };
+        let mut kept = Self { keeper, requests, notices };
+        match kept.notice().await? {
+            Notice::CannotStart(cause) => {
+                Err(io::Error::other(format!("cannot start `{}`: {cause}", command[0].as_ref().display())))
+            }
+            _ => Ok((kept, output)),
+        }
+    }
+
+    /// Asks for SIGTERM to the command's own process. The next notice says that it was sent, or that the command had ended.
+    pub fn terminate(&self) -> io::Result<()> {
+        (&*self.requests).write_all(b"T")
+    }
+
+    /// Cancel-safe.
+    pub async fn notice(&mut self) -> io::Result<Notice> {
+        let line = self.notices.next_line().await?;
+        let line = line.ok_or_else(|| io::Error::other("the process that supervises the command was killed"))?;
+        Ok(serde_json::from_str(&line)?)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::below(self.keeper.id())
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        let _ = self.requests.shutdown(Shutdown::Write);
+        let _ = self.keeper.wait();
+    }
+}

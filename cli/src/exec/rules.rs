@@ -1,0 +1,36 @@
+//! The rules that only a real process can break, and advice that fits one for rules that it shares.
+
+use winddown_harness::Rule;
+
+pub const KILLED: Rule = Rule::new(
+    Rule::OVERRUN.name(),
+    "Everything that the stop waits for must end on SIGTERM, or have a deadline inside the grace.",
+);
+
+pub const VACUOUS: Rule = Rule::new(
+    Rule::VACUOUS.name(),
+    "The program must use what it is given, and run until it is stopped. A slow start needs `--start-within`.",
+);
+
+pub const UNCLEAN_EXIT: Rule = Rule::new(
+    "unclean exit",
+    "A platform takes this for a crash. Exit with status 0, or name a status that is meant with `--exit-code`.",
+);
+
+pub const CLEANUP_CUT_SHORT: Rule = Rule::new(
+    "clean-up cut short",
+    "Keep the SIGTERM handler in place and ignore a repeat. If a repeat is meant to force the exit, pass `--single-signal`.",
+);
+
+pub const LEFT_RUNNING: Rule = Rule::new(
+    "child left running",
+    "Signal each child, wait for it, and send SIGKILL when time runs out. A wrapper script must `exec` its program.",
+);
+
+pub const REQUEST_CUT_OFF: Rule =
+    Rule::new("request cut off", "Stop accepting connections, then wait for the requests in flight before exiting.");
+
+pub const REQUEST_FAILED: Rule =
+    Rule::new("request failed by the stop", "Close what the handlers use only after the last request is answered.");
+
+pub const NOT_VERIFIED: Rule = Rule::new("verify failed", "");

@@ -1,0 +1,18 @@
+//! Stands in for `exec` where there is no `/proc` to watch a program through.
+
+use std::ffi::OsString;
+
+use crate::status::Ended;
+
+pub const NEEDS_LINUX: &str = "testing a real program needs Linux: run winddown in a container or a virtual machine";
+
+/// Tests the shutdown of a real program (Linux only).
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true, hide = true)]
+    _arguments: Vec<OsString>,
+}
+
+pub fn run(_: &Args) -> Ended {
+    Err(NEEDS_LINUX.into())
+}

@@ -1,0 +1,88 @@
+//! Tells when the program has done all that it can for now, and keeps a clock that a busy machine does not move.
+
+use std::time::{Duration, Instant};
+
+use super::hub::drain;
+use super::process::{Delays, Kept};
+
+/// Longer than the shortest timer, with which some runtimes pass work from one turn of their loop to the next.
+const STILL_FOR: Duration = Duration::from_millis(2);
+/// A program with a fast ticker is never still, but is found asleep time after time.
+const GLIMPSES: u32 = 4;
+/// A program that computes without pause gets the next step after this much CPU time, and the ones after that sooner.
+const FIRST_WORK: Duration = Duration::from_millis(400);
+const FURTHER_WORK: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    /// It is reacting to what last happened.
+    Busy,
+    /// It has been busy for so long that the world must go on anyway.
+    Working,
+    /// Every thread waits.
+    Idle,
+    /// No process is left.
+    Gone,
+}
+
+/// Lengths of time, less what the program and winddown spent waiting for a core.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Elapsed {
+    pub total: Duration,
+    /// The part in which the program was idle.
+    pub idle: Duration,
+}
+
+impl Elapsed {
+    pub fn since(self, earlier: Elapsed) -> Elapsed {
+        Elapsed { total: self.total.saturating_sub(earlier.total), idle: self.idle.saturating_sub(earlier.idle) }
+    }
+}
+
+pub struct Watch {
+    pub elapsed: Elapsed,
+    started: Instant,
+    delays: Delays,
+    was_idle: bool,
+    glimpses: u32,
+    /// The CPU time at which a busy program counts as working.
+    works_at: Duration,
+}
+
+impl Watch {
+    pub fn start() -> Watch {
+        let (elapsed, delays) = Default::default();
+        Watch { elapsed, started: Instant::now(), delays, was_idle: false, glimpses: 0, works_at: FIRST_WORK }
+    }
+
+    pub async fn look(&mut self, program: &Kept) -> Activity {
+        drain().await;
+        let mut snapshot = program.snapshot();
+        let mut idle = false;
+        if snapshot.asleep() {
+            tokio::time::sleep(STILL_FOR).await;
+            drain().await;
+            let earlier = std::mem::replace(&mut snapshot, program.snapshot());
+            self.glimpses += 1;
+            idle = snapshot.asleep() && (snapshot == earlier || self.glimpses >= GLIMPSES);
+        }
+
+        let total = self.started.elapsed().saturating_sub(self.delays.update(&snapshot));
+        if std::mem::replace(&mut self.was_idle, idle) && idle {
+            self.elapsed.idle += total.saturating_sub(self.elapsed.total);
+        }
+        self.elapsed.total = total;
+
+        let used = snapshot.cpu_time();
+        // A child that ends takes its CPU time out of the sum.
+        self.works_at = self.works_at.min(used + FIRST_WORK);
+        let (activity, allowance) = match idle {
+            _ if snapshot.is_empty() => return Activity::Gone,
+            true => (Activity::Idle, FIRST_WORK),
+            false if used >= self.works_at => (Activity::Working, FURTHER_WORK),
+            false => return Activity::Busy,
+        };
+        (self.glimpses, self.works_at) = (0, used + allowance);
+        activity
+    }
+}

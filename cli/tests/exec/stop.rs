@@ -1,0 +1,79 @@
+//! Verdicts that need no fake.
+
+use super::*;
+
+const ONCE: [&str; 2] = ["--runs", "1"];
+
+#[test]
+fn a_clean_stop_passes_and_says_that_it_ran_in_real_time() {
+    let outcome: serde_json::Value = serde_json::from_str(&passes(&["--json"], &stops_with("exit 0"))).unwrap();
+    assert_eq!((&outcome["verdict"], &outcome["level"]["real_time"]), (&"passed".into(), &true.into()));
+    assert_eq!(outcome["stopped_runs"], 2);
+}
+
+#[test]
+fn a_program_that_ignores_sigterm_is_killed_at_the_grace_and_the_failure_is_confirmed() {
+    let report = fails("stop overran its bound", &["--grace", "100ms"], "trap '' TERM; sleep 600");
+    assert_has(&report, "is sent SIGKILL");
+    assert_has(&report, "it recurred in 1 of 1 reruns in real time");
+}
+
+#[test]
+fn an_error_status_fails_unless_it_is_named() {
+    fails("unclean exit: the program exits with status 3", &ONCE, &stops_with("exit 3"));
+    passes(&["--runs", "1", "--exit-code", "3"], &stops_with("exit 3"));
+}
+
+#[test]
+fn a_second_signal_must_not_cut_the_cleanup_short() {
+    let cleanup = "read -t 1 <> <(:); echo flushed";
+    let buggy = stops_with(&format!("trap - TERM; {cleanup}"));
+    let report = fails("clean-up cut short", &[], &buggy);
+    assert_has(&report, "without printing \"flushed\"");
+    assert_has(&printed(exec(&[], &buggy).env("WINDDOWN_REPLAY", token(&report)), 1), "is sent a second SIGTERM");
+    passes(&[], &stops_with(&format!("trap '' TERM; {cleanup}")));
+}
+
+#[test]
+fn a_program_that_ends_by_itself_proves_nothing() {
+    let report = fails("vacuous test: the program exits with status 0 before the stop", &[], "echo bye");
+    assert_has(&report, "| bye");
+}
+
+#[test]
+fn a_program_that_never_touches_its_fake_fails() {
+    for (flags, what) in [
+        (["--sqs", "jobs"], "received from jobs"),
+        (["--child", "recorder"], "started recorder"),
+        (["--tcp", "DB=1"], "connected to the port in DB"),
+        (["--http", "--single-signal"], "listened on PORT"),
+        (["--ready", "up"], "printed \"up\""),
+    ] {
+        let flags = [&flags[..], &["--start-within", "100ms"]].concat();
+        fails(&format!("vacuous test: the program never {what}"), &flags, "sleep 600");
+    }
+}
+
+#[test]
+fn expected_lines_come_once_each_and_in_order() {
+    let flags = ["--runs", "1", "--expect-line", "drained", "--expect-line", "closed"];
+    passes(&flags, &stops_with(r"echo 1 drained; printf '\e[1mclo\e[0msed'"));
+    fails("wrong order", &flags, &stops_with("echo drained; echo closed; echo closed"));
+}
+
+#[test]
+fn a_flood_of_output_is_bounded_and_its_end_is_kept() {
+    let flood = stops_with("seq 50000; head -c 300000 /dev/zero | tr '\\0' '\\377'; echo; echo the cause; exit 1");
+    let report = printed(&mut exec(&["--json"], &flood), 1);
+    assert!(report.len() < 60_000, "{} bytes", report.len());
+    assert_has(&report, "more lines");
+    assert_has(&report, "| the cause");
+}
+
+#[test]
+fn verify_sees_the_runs_folder_and_output() {
+    let verify = "grep -q started $PROGRAM_OUTPUT && cat $RUN_DIR/seed && test -e $RUN_DIR/saved";
+    let flags = ["--runs", "1", "--setup", "echo 3 jobs > $RUN_DIR/seed", "--verify", verify];
+    passes(&flags, &stops_with("touch $RUN_DIR/saved"));
+    assert_has(&fails("verify failed", &flags, &stops_with("exit")), "\n3 jobs");
+}

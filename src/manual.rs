@@ -21,3 +21,6 @@ pub mod events_and_resources {}
 #[cfg(unix)]
 #[doc = include_str!("../docs/child-processes.md")]
 pub mod child_processes {}
+
+#[doc = include_str!("../docs/levels.md")]
+pub mod levels {}

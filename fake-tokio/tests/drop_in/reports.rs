@@ -78,3 +78,19 @@ fn a_saved_ordering_names_no_line() {
     let script = failure.script.unwrap();
     assert!(script.directives().iter().any(|line| line.event().is_some_and(|at| at.name == "task:pump.turn")));
 }
+
+#[cfg(all(tokio_unstable, feature = "taskdump"))]
+#[test]
+fn with_a_task_dump_the_report_has_the_lines_of_other_crates_tasks() {
+    let failure = breaks(Rule::OVERRUN, || async {
+        let ((_sender, jobs), tracker) = (mpsc::channel(1), tokio_util::task::TaskTracker::new());
+        tracker.spawn(consume(jobs)); // tracked
+        tokio::spawn(async {});
+        shutdown_requested().await;
+        tracker.close();
+        stops_within(SECOND, tracker.wait()).await;
+    });
+    let detail = failure.detail.as_deref().unwrap().replace("fake-tokio/", "").replace("tests/drop_in/", "");
+    let expected = format!("the task spawned at {} waits at {}", line("tracked"), line("receive"));
+    assert_eq!(detail.lines().last(), Some(&*expected), "{failure}");
+}

@@ -129,7 +129,9 @@ async fn detached_panic() {
 #[test]
 fn a_panic_in_a_detached_task_fails_unless_it_is_allowed() {
     let failure = breaks(Rule::PANIC, detached_panic);
-    assert!(failure.message.starts_with("task 1 panicked at") && failure.message.ends_with("boom"), "{failure}");
+    let (task, rest) = failure.message.split_once(" panicked at ").unwrap();
+    let named = if failure.level.hooked { task.starts_with("checks.rs:") } else { task == "task 1" };
+    assert!(named && rest.ends_with("boom"), "{failure}");
     let summary = passes(|| {
         allow_panics();
         detached_panic()

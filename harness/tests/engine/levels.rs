@@ -141,7 +141,7 @@ mod hooked {
         });
     }
 
-    /// The lines of the tasks need tokio's `taskdump` feature, and are tested in `tests/levels`.
+    /// The lines of the tasks need tokio's `taskdump` feature, and are tested with the drop-in.
     #[test]
     fn a_hang_report_lists_the_programs_tasks_and_no_other() {
         let failure = breaks(Rule::OVERRUN, || async {

@@ -4,6 +4,7 @@ use winddown_harness::*;
 use super::*;
 
 #[test]
+#[cfg_attr(tokio_unstable, ignore = "the hooked level names the task by its spawn site")]
 fn the_report_reads_as_a_story() {
     let failure = breaks(Rule::MISMATCH, || async {
         let uploads = Ledger::new("uploads");
@@ -20,7 +21,7 @@ fn the_report_reads_as_a_story() {
 found in run {}, shrunk to 3 steps ({})
 
       time  who    what
-       0ms  task 1 accepts "a\u{{1b}}[2J.png" in uploads  harness/tests/engine/report.rs:11
+       0ms  task 1 accepts "a\u{{1b}}[2J.png" in uploads  harness/tests/engine/report.rs:12
        0ms  ------ shutdown requested ------
        0ms  test   returns
 

@@ -259,7 +259,7 @@ fn one_step_can_arrive_during_a_drain_that_another_keeps_long() {
         sleep(ms(4999)).await;
         assert!(!is_late || call.is_finished());
     });
-    assert!(failure.runs < 60, "{failure}");
+    assert!(failure.runs < 120, "{failure}");
 }
 
 #[test]

@@ -7,5 +7,8 @@ pub use winddown_harness::*;
 pub use winddown_macros::test;
 #[doc(inline)]
 pub use winddown_process as process;
+#[cfg(feature = "scenarios")]
+#[doc(inline)]
+pub use winddown_scenarios as scenarios;
 
 pub mod manual;

@@ -3,6 +3,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "exec/unsupported.rs")]
 mod exec;
 mod reproduce;
+mod run;
 mod status;
 
 use std::process::ExitCode;
@@ -26,6 +27,7 @@ enum Command {
     #[cfg(target_os = "linux")]
     #[command(hide = true, subcommand)]
     ExecHelper(exec::Helper),
+    Run(run::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,5 +36,6 @@ fn main() -> ExitCode {
         Command::Exec(args) => exec::run(&args),
         #[cfg(target_os = "linux")]
         Command::ExecHelper(helper) => helper.run(),
+        Command::Run(args) => run::run(&args),
     })
 }

@@ -36,7 +36,7 @@ pub use runtime::body::{
 pub use runtime::holds::allow_task_holds;
 pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};
-pub use search::{Failures, Fixture, Overrides, Search, Shard, check};
+pub use search::{Failures, Fixture, Overrides, Search, Shard, check, test_command};
 pub use time::Window;
 pub use world::StopRequest;
 

@@ -27,7 +27,7 @@ impl Fault {
         [Self::Throttled, Self::ServerError, Self::LostReply, Self::FailedEntry, Self::Duplicate, Self::ShortReceive];
 
     /// The name of the search's choice, of the event, and of the count in the summary.
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Throttled => "throttled",
             Self::ServerError => "server_error",
@@ -38,7 +38,8 @@ impl Fault {
         }
     }
 
-    pub(crate) fn can_strike(self, operation: Operation) -> bool {
+    /// Whether this fault can happen to that operation.
+    pub fn can_strike(self, operation: Operation) -> bool {
         match self {
             Self::Throttled | Self::ServerError | Self::LostReply => true,
             Self::FailedEntry => !matches!(operation, Operation::Receive | Operation::Manage),

@@ -103,7 +103,8 @@ impl NewMessage {
         size
     }
 
-    pub(crate) fn check(&self, queue: &Settings) -> Result<(), Error> {
+    /// Refuses a message that a queue with these settings would not take.
+    pub fn check(&self, queue: &Settings) -> Result<(), Error> {
         if self.body.is_empty() {
             return Err(MissingParameter.because("MessageBody must not be empty"));
         }

@@ -125,6 +125,11 @@ impl Scenario {
         self.replays
     }
 
+    /// Whether its runs are on the real clock, as those of a command are.
+    pub fn is_real_time(&self) -> bool {
+        self.real_time || self.get("exec").is_some()
+    }
+
     /// Whether shards can share its runs. They cannot share one ordering, or the duty to find a failure.
     pub fn is_divisible(&self) -> bool {
         !self.replays && self.exhaustive.is_none() && self.cases.iter().all(|case| case.breaks.is_none())

@@ -32,12 +32,18 @@ struct Names {
 
 impl Census {
     pub(crate) fn of(wanted: Vec<(&Value, usize)>) -> Census {
-        let mut names = Names::default();
-        for (name, option) in wanted {
-            let highest = names.missing.entry(name.text().unwrap_or_default().to_owned()).or_default();
+        let census = Census(Arc::default());
+        wanted.into_iter().for_each(|(name, option)| census.want(name.text().unwrap_or_default(), option));
+        census
+    }
+
+    /// Makes the census incomplete until a run has had `name`, with this option if it is a choice.
+    pub fn want(&self, name: &str, option: usize) {
+        let mut names = lock(&self.0);
+        if names.seen.get(name).is_none_or(|options| *options <= option) {
+            let highest = names.missing.entry(name.to_owned()).or_default();
             *highest = option.max(*highest);
         }
-        Census(Arc::new(Mutex::new(names)))
     }
 
     /// Whether every wanted name has been seen.

@@ -36,6 +36,7 @@ pub use census::Census;
 pub use fixture::Fixture;
 pub(crate) use keeping::test_target;
 pub use overrides::{Failures, Overrides};
+pub use replay::test_command;
 pub use settings::Shard;
 use settings::{Mode, Settings};
 

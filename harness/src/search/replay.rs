@@ -113,14 +113,17 @@ impl Caller {
         let Some(test) = self.test.as_deref().filter(is_word) else {
             return format!("set WINDDOWN_REPLAY={token} and run the same command again");
         };
-        let folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
-        let in_workspace = Path::new(&folder).ancestors().skip(1).any(|parent| parent.join("Cargo.toml").exists());
-        let package = std::env::var("CARGO_PKG_NAME").ok().filter(|_| in_workspace);
-        format!(
-            "WINDDOWN_REPLAY={token} cargo test {}{test}",
-            package.map(|name| format!("-p {name} ")).unwrap_or_default()
-        )
+        format!("WINDDOWN_REPLAY={token} {}", test_command(test))
     }
+}
+
+/// The command that runs this test of the package whose tests are running.
+#[doc(hidden)]
+pub fn test_command(test: &str) -> String {
+    let folder = std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
+    let in_workspace = Path::new(&folder).ancestors().skip(1).any(|parent| parent.join("Cargo.toml").exists());
+    let package = std::env::var("CARGO_PKG_NAME").ok().filter(|_| in_workspace);
+    format!("cargo test {}{test}", package.map(|name| format!("-p {name} ")).unwrap_or_default())
 }
 
 impl Verdict {

@@ -1,0 +1,97 @@
+//! What came of one file.
+
+use std::fmt;
+use std::time::Duration;
+
+use winddown_harness::fake::Printable;
+use winddown_harness::file::FileError;
+use winddown_harness::{Outcome, Page};
+
+/// What came of one file. Its `Display` tells all that was not as the file expects.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// The file.
+    pub path: String,
+    /// What it says that it is about.
+    pub description: Option<String>,
+    /// Its subjects, as far as they ran.
+    pub cases: Vec<CaseReport>,
+    /// Why the file is no good.
+    pub error: Option<FileError>,
+    /// Remarks that fail nothing.
+    pub notes: Vec<String>,
+    /// It falls to another shard, and did not run.
+    pub skipped: bool,
+}
+
+/// What came of one subject of a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CaseReport {
+    /// The subject.
+    pub subject: String,
+    /// The rule that the file says it must break.
+    pub must_break: Option<String>,
+    /// The verdict of its search.
+    pub outcome: Outcome,
+    /// How long that took, in real time.
+    pub took: Duration,
+}
+
+impl CaseReport {
+    /// Whether it fared as the file says.
+    pub fn is_as_expected(&self) -> bool {
+        self.outcome.failure().map(|failure| failure.rule.name()) == self.must_break.as_deref()
+    }
+
+    /// How it fared, in a few words.
+    pub fn gist(&self) -> String {
+        match (&self.outcome, self.must_break.as_deref().map(Printable)) {
+            (Outcome::Passed(_), None) => "passes".into(),
+            (Outcome::Passed(_), Some(rule)) => format!("passes, and was meant to break `{rule}`"),
+            (Outcome::Failed(failure), None) => format!("breaks `{}`", failure.rule),
+            (Outcome::Failed(_), Some(rule)) if self.is_as_expected() => format!("breaks `{rule}`, as expected"),
+            (Outcome::Failed(failure), Some(rule)) => {
+                format!("breaks `{}`, and was meant to break `{rule}`", failure.rule)
+            }
+        }
+    }
+}
+
+impl FileReport {
+    /// Whether the file is good, and each subject fared as it says.
+    pub fn is_as_expected(&self) -> bool {
+        self.error.is_none() && self.cases.iter().all(CaseReport::is_as_expected)
+    }
+
+    /// Adds each of its outcomes to `page`.
+    pub fn add_to(&self, page: &mut Page) {
+        self.error.iter().for_each(|error| page.add_error(error));
+        for case in &self.cases {
+            page.add(&format!("{}: {}", self.path, case.subject), &case.outcome, case.must_break.as_deref());
+        }
+    }
+}
+
+impl From<FileError> for FileReport {
+    fn from(error: FileError) -> FileReport {
+        FileReport { path: error.path.clone(), error: Some(error), ..FileReport::default() }
+    }
+}
+
+impl fmt::Display for FileReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let surprises = self.cases.iter().filter(|case| !case.is_as_expected());
+        let parts = surprises.map(|case| format!("== {} ==\n{}", self.heading(case), case.outcome));
+        let parts: Vec<String> = parts.chain(self.error.iter().map(|error| format!("error: {error}"))).collect();
+        f.write_str(&parts.join("\n\n"))
+    }
+}
+
+impl FileReport {
+    /// One line on a subject of this file.
+    pub fn heading(&self, case: &CaseReport) -> String {
+        format!("{}: {} {}", Printable(&self.path), Printable(&case.subject), case.gist())
+    }
+}

@@ -1,0 +1,129 @@
+//! Runs one file on each of its subjects.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Instant;
+
+use winddown_harness::fake::Printable;
+use winddown_harness::file::{Case, Census, FileError, Scenario, Store};
+use winddown_harness::{Failures, Outcome, Overrides, Rule, Search, Shard};
+
+use crate::report::{CaseReport, FileReport};
+use crate::set_up::SetUp;
+use crate::subjects::{Prepared, Subjects};
+
+/// Files on the real clock would disturb each other's times, ports and servers.
+static REAL_CLOCK: Mutex<()> = Mutex::new(());
+
+/// Runs scenario files.
+#[derive(Clone, Debug)]
+pub struct Runner {
+    /// What the files can name.
+    pub subjects: Subjects,
+    /// The settings that come before the files' own.
+    pub overrides: Overrides,
+    /// How many threads a search on the virtual clock may use.
+    pub threads: usize,
+}
+
+impl Runner {
+    /// Runs the file at `path`. Its `number` among all the files says which shard has it, if shards cannot share it.
+    ///
+    /// `command` is what runs this file again, for the last line of a report.
+    pub fn run(&self, path: &Path, number: usize, command: &str) -> FileReport {
+        let mut report = FileReport { path: path.display().to_string(), ..FileReport::default() };
+        report.error = Scenario::load(path).and_then(|scenario| self.fill(&mut report, &scenario, number)).err();
+        for case in &mut report.cases {
+            if let Outcome::Failed(failure) = &mut case.outcome {
+                failure.replay = failure.token.as_ref().map(|token| format!("WINDDOWN_REPLAY={token} {command}"));
+            }
+        }
+        report
+    }
+
+    fn fill(&self, report: &mut FileReport, scenario: &Scenario, number: usize) -> Result<(), FileError> {
+        report.description = scenario.description().map(str::to_owned);
+        let set_up = Arc::new(SetUp::read(scenario)?);
+        let prepare = |case| Ok((case, self.subjects.prepare(scenario, case, &set_up)?));
+        let cases = scenario.cases().iter().map(prepare).collect::<Result<Vec<_>, FileError>>()?;
+        report.skipped = !scenario.is_divisible() && self.overrides.shard.is_some_and(|it| !it.owns(number as u64));
+        if report.skipped {
+            return Ok(());
+        }
+        let _alone = scenario.is_real_time().then(|| REAL_CLOCK.lock().unwrap_or_else(PoisonError::into_inner));
+        let census = scenario.census();
+        for (case, subject) in &cases {
+            subject.events.iter().for_each(|event| census.declare(event));
+            let start = Instant::now();
+            let outcome = self.judge(scenario, case, subject, &census)?;
+            if let Some(misuse) = outcome.failure().filter(|it| it.rule == Rule::MISUSE && case.breaks.is_none()) {
+                return Err(case.place.error(format!("{}: {}", misuse.rule, misuse.message)));
+            }
+            let (subject, must_break) = (case.subject.clone(), case.breaks.clone());
+            report.cases.push(CaseReport { subject, must_break, outcome, took: start.elapsed() });
+        }
+        // A file may be there to show that an event never comes.
+        let shows_absence = |case: &Case| {
+            [Rule::UNREACHED, Rule::SCRIPT_MISSED].iter().any(|it| case.breaks.as_deref() == Some(it.name()))
+        };
+        if scenario.cases().iter().any(shows_absence) {
+            return Ok(());
+        }
+        set_up.unproven().iter().for_each(|(event, ..)| census.want(event, 0));
+        for (_, subject) in cases.iter().take_while(|_| !census.is_complete()) {
+            drop((subject.run)(scenario.configure(Search::new()).survey(&census)));
+        }
+        let notes = set_up.check_used(&census).and_then(|()| scenario.check_events(&census));
+        if notes.is_err() {
+            // These only repeat the error.
+            report.cases.retain(|case| case.outcome.failure().is_some_and(|failure| failure.script.is_some()));
+        }
+        report.notes = notes?;
+        Ok(())
+    }
+
+    fn judge(
+        &self,
+        scenario: &Scenario,
+        case: &Case,
+        subject: &Prepared,
+        census: &Census,
+    ) -> Result<Outcome, FileError> {
+        let stem = scenario.path().file_stem().unwrap_or_default().to_string_lossy();
+        let name = format!("{stem}/{}", case.subject);
+        let search = || {
+            let mut outcome = (subject.run)(self.search(scenario, &name).census(census));
+            if let Outcome::Failed(failure) = &mut outcome {
+                scenario.locate(failure);
+            }
+            outcome
+        };
+        let root = match &self.overrides.failures {
+            _ if scenario.replays() || case.breaks.is_some() || self.overrides.has_token() => return Ok(search()),
+            Some(Failures::Off) => return Ok(search()),
+            Some(Failures::In(root)) => root.clone(),
+            None => scenario.path().with_file_name(Store::FOLDER),
+        };
+        let replay = |saved: &Scenario| {
+            let subject = self.subjects.prepare(saved, case, &Arc::new(SetUp::read(saved)?))?;
+            Ok((subject.run)(self.search(saved, &name)))
+        };
+        Store::new(&root, [&*stem, &case.subject]).around((&case.subject, Some(scenario)), replay, search)
+    }
+
+    fn search(&self, scenario: &Scenario, name: &str) -> Search {
+        let mut overrides = self.overrides.clone();
+        if !scenario.is_divisible() {
+            overrides.shard = Some(Shard::WHOLE);
+        }
+        let search = scenario.configure(Search::new()).name(name).overrides(overrides);
+        let search = if scenario.is_real_time() { search } else { search.threads(self.threads) };
+        if self.overrides.html.is_some() { search.nearest_pass() } else { search }
+    }
+}
+
+/// A path or a test's name as one word of a command that is safe to show and to paste.
+#[doc(hidden)]
+pub fn shell_word(text: &str) -> String {
+    shlex::try_quote(&Printable(text).to_string()).unwrap_or_default().into_owned()
+}

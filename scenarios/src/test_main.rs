@@ -1,0 +1,62 @@
+//! A folder of files as the tests of one target.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use winddown_harness::fake::Printable;
+use winddown_harness::file::FileError;
+use winddown_harness::{Overrides, Page};
+
+use crate::{FileReport, Runner, Subjects, find_files, shell_word};
+
+impl Subjects {
+    /// Is the `main` of a test target with `harness = false`: each file in and below `folder` becomes one test.
+    ///
+    /// Cargo starts a test in the folder of its package, so `"tests/scenarios"` is found there.
+    pub fn test(self, folder: impl AsRef<Path>) -> ExitCode {
+        let (arguments, folder) = (Arguments::from_args(), folder.as_ref());
+        let overrides = match Overrides::from_env() {
+            Ok(overrides) => overrides,
+            Err(error) => {
+                eprintln!("error: {error}");
+                return ExitCode::from(2);
+            }
+        };
+        let runner = Arc::new(Runner { subjects: self, overrides, threads: 1 });
+        let trials = find_files(&[folder.to_owned()]).into_iter().enumerate().map(|(number, file)| {
+            let (runner, name) = (runner.clone(), test_name(folder, &file));
+            Trial::ignorable_test(name.clone(), move || test(&runner, file, number, &name))
+        });
+        libtest_mimic::run(&arguments, trials.collect()).exit_code()
+    }
+}
+
+/// `queues/late-reply.toml` is `queues::late-reply`.
+fn test_name(folder: &Path, file: &Result<PathBuf, FileError>) -> String {
+    let path = file.as_ref().map_or_else(|error| Path::new(&error.path), PathBuf::as_path);
+    let below = path.strip_prefix(folder).ok().filter(|below| *below != Path::new("")).unwrap_or(path);
+    let parts: Vec<String> = below.iter().map(|part| Printable(&part.to_string_lossy()).to_string()).collect();
+    let name = parts.join("::");
+    name.strip_suffix(".toml").unwrap_or(&name).to_owned()
+}
+
+fn test(runner: &Runner, file: Result<PathBuf, FileError>, number: usize, name: &str) -> Result<Completion, Failed> {
+    let command = winddown_harness::test_command(&shell_word(name));
+    let report = file.map_or_else(FileReport::from, |path| runner.run(&path, number, &command));
+    if report.skipped {
+        return Ok(Completion::ignored_with("in another shard"));
+    }
+    let mut text = report.to_string();
+    if let Some(target) = &runner.overrides.html {
+        let mut page = Page::new();
+        report.add_to(&mut page);
+        match page.publish(target, name) {
+            Ok(path) => text += &format!("\npage: {}", path.display()),
+            Err(error) => return Err(format!("{text}\n{error}").into()),
+        }
+    }
+    report.notes.iter().for_each(|note| eprintln!("note: {}: {}", Printable(&report.path), Printable(note)));
+    if report.is_as_expected() { Ok(Completion::Completed) } else { Err(text.into()) }
+}

@@ -52,7 +52,7 @@ fn the_subject_gets_the_queue_that_the_file_describes() {
     let file = "mode = 'replay'\n[queue.jobs]\npreload = ['a', { body = 'b', delay = '1m' }]\n\
                 visibility_timeout = '7s'\nreply_time = '300ms'\nwork.takes = '2s'\nredelivery = 'any'\n\
                 fail_next = { operation = 'receive', fault = 'throttled' }";
-    assert_passes(run(file, async |fakes| {
+    assert_passes(run(file, |fakes| async move {
         let (queue, now) = (fakes.queue("jobs"), || World::current().now().as_millis());
         assert_eq!((queue.bodies(), queue.counts().delayed), (vec!["a".to_owned(), "b".to_owned()], 1));
         queue.client().receive().await.unwrap_err();
@@ -69,7 +69,7 @@ fn the_subject_gets_the_queue_that_the_file_describes() {
 
 #[test]
 fn the_subject_gets_the_platform_that_the_file_describes() {
-    assert_passes(run("[platform]\nname = 'docker'\ngrace = '1m 30s'\npid_1 = false", async |fakes| {
+    assert_passes(run("[platform]\nname = 'docker'\ngrace = '1m 30s'\npid_1 = false", |fakes| async move {
         let docker = winddown_harness::platform::Platform::docker();
         assert_eq!(fakes.platform(), Some(docker.grace(Duration::from_secs(90)).pid_1(false)));
         shutdown_requested().await;
@@ -79,7 +79,7 @@ fn the_subject_gets_the_platform_that_the_file_describes() {
 #[cfg(unix)]
 #[test]
 fn a_spawned_program_behaves_as_the_file_says() {
-    let subject = async |fakes: Fakes| {
+    let subject = |fakes: Fakes| async move {
         let error = winddown_process::Command::new("tool").spawn().unwrap_err();
         assert_eq!((error.kind(), fakes.program("tool").unwrap().spawns().len()), (std::io::ErrorKind::NotFound, 1));
         shutdown_requested().await;

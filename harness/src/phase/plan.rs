@@ -51,6 +51,7 @@ impl Plan {
         let mut state = self.state.lock();
         let index = state.phases.len();
         for hook in &hooks {
+            self.world.show_in_phase(hook, name);
             let known = state.hooks.insert(hook.clone(), (index, Progress::Waiting));
             assert!(known.is_none(), "winddown: the hook `{hook}` is expected twice");
         }

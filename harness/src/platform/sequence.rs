@@ -86,6 +86,7 @@ impl Sequence {
             let waited = if lead.is_zero() { String::new() } else { format!(" {} into the stop", Brief(lead)) };
             format!("sends {stop_signal}{waited}; SIGKILL follows in {}", Brief(left))
         });
+        self.world().show_deadline(left, || self.platform.name.into());
         self.after("sigkill", left, Sequence::time_up);
         if repeats {
             self.after("repeat", Window::ANY_TIME, Sequence::repeat);

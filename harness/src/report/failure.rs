@@ -1,6 +1,6 @@
 //! A failure, as a value.
 
-use super::run::{Due, Passing, deadlines};
+use super::run::{Due, Passing};
 use super::story::{Entry, story};
 use super::summary::Level;
 use crate::file::Saved;
@@ -29,7 +29,7 @@ pub struct Failure {
     pub notes: Vec<String>,
     /// The timeline, shrunk as far as the search could.
     pub story: Vec<Entry>,
-    /// The bounds that the test stated in that run.
+    /// The deadlines of that run.
     pub deadlines: Vec<Due>,
     /// The passing run that is most like it, if that was asked for and there is one.
     pub nearest_pass: Option<Passing>,
@@ -74,7 +74,7 @@ impl Failure {
             also,
             notes: state.notes.clone(),
             story: story(state, narrated),
-            deadlines: deadlines(state),
+            deadlines: state.backdrop.deadlines.clone(),
             level: Level::of(state),
             script: Some(state.lasting_ops().iter().map(|op| state.names.directive(op)).collect()),
             ..Failure::from(first)

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::story::{Entry, story};
 use crate::world::state::State;
 
-/// A bound that the test stated, such as that of `stops_within`.
+/// A deadline, such as that of `stops_within` or of a platform.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
@@ -16,8 +16,8 @@ pub struct Due {
     /// How long it is.
     #[cfg_attr(feature = "serde", serde(rename = "bound_ms", serialize_with = "super::as_millis"))]
     pub bound: Duration,
-    /// The user's source line, as `file:line`.
-    pub site: String,
+    /// Who set it: a source line as `file:line`, or a platform.
+    pub origin: String,
 }
 
 /// The passing run that is most like a failing one. See [`Search::nearest_pass`](crate::Search::nearest_pass).
@@ -40,15 +40,6 @@ impl Passing {
             (&a.event, a.item, &a.who) == (&b.event, b.item, &b.who) && (state.real_time || a.time == b.time)
         };
         let first_difference = story.iter().zip(failing).take_while(same).count();
-        Passing { story, deadlines: deadlines(state), first_difference }
+        Passing { story, deadlines: state.backdrop.deadlines.clone(), first_difference }
     }
-}
-
-pub(super) fn deadlines(state: &State) -> Vec<Due> {
-    let due = state.stated_bounds.iter().map(|bound| Due {
-        time: Duration::from_millis(bound.deadline),
-        bound: Duration::from_millis(bound.length),
-        site: format!("{}:{}", bound.site.file(), bound.site.line()),
-    });
-    due.collect()
 }

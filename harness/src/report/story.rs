@@ -29,6 +29,8 @@ pub struct Entry {
     pub item: Option<u64>,
     /// The user's source line, as `file:line`.
     pub site: Option<String>,
+    /// The phase of the stop that it belongs to, if the test states phases.
+    pub phase: Option<String>,
 }
 
 /// What sort of line an [`Entry`] is.
@@ -74,6 +76,7 @@ pub(crate) fn story(state: &State, narrated: bool) -> Vec<Entry> {
             nth: event.key.nth,
             item: subject.item,
             site: subject.site.map(|site| format!("{}:{}", site.file(), site.line())),
+            phase: state.backdrop.phase_of(subject.actor),
         })
     };
     let (mut entries, mut log) = (Vec::new(), state.trace.log.iter().zip(1..).peekable());
@@ -94,6 +97,7 @@ fn logged((line, nth): (&LogLine, u32)) -> Entry {
         nth,
         item: None,
         site: line.site.clone(),
+        phase: None,
     }
 }
 

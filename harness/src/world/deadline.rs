@@ -31,12 +31,11 @@ pub struct Deadline {
 impl World {
     /// Starts a bound, which `site` stated.
     pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
+        self.show_deadline(Duration::from_millis(millis(bound)), || format!("{}:{}", site.file(), site.line()));
         let index = self.with(|state| {
             state.catch_up();
             let length = millis(bound);
-            let bound = Bound { length, deadline: state.run.now + length, site };
-            state.bounds.push(Some(bound));
-            state.stated_bounds.extend(self.is_narrated().then_some(bound));
+            state.bounds.push(Some(Bound { length, deadline: state.run.now + length, site }));
             if state.run.asleep {
                 state.wake_driver();
             }

@@ -4,6 +4,7 @@
 
 mod actor;
 mod agenda;
+mod backdrop;
 pub(crate) mod coins;
 mod cursor;
 mod deadline;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::task::Waker;
 
 use super::agenda::{Action, Agenda, Owner, Status, Step};
+use super::backdrop::Backdrop;
 use super::coins::Coins;
 use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
@@ -59,7 +60,6 @@ pub(crate) struct Activity {
     pub(crate) since: Millis,
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Bound {
     pub(crate) length: Millis,
     pub(crate) deadline: Millis,
@@ -150,8 +150,7 @@ pub(crate) struct State {
     /// The activities that have ended since the stop request, in that order.
     pub(crate) ended_in_stop: Vec<(Kind, Range<Millis>)>,
     pub(crate) bounds: Vec<Option<Bound>>,
-    /// Every bound so far, in a run that may be reported.
-    pub(crate) stated_bounds: Vec<Bound>,
+    pub(crate) backdrop: Backdrop,
     pub(crate) hooks: Vec<(Stage, Hook)>,
     pub(crate) shared: Vec<Box<dyn Any + Send>>,
     pub(crate) stop_waiters: Vec<Option<Waker>>,
@@ -193,7 +192,7 @@ impl State {
             in_flight_at_stop: Vec::new(),
             ended_in_stop: Vec::new(),
             bounds: Vec::new(),
-            stated_bounds: Vec::new(),
+            backdrop: Backdrop::default(),
             hooks: Vec::new(),
             shared: Vec::new(),
             stop_waiters: Vec::new(),
@@ -218,7 +217,7 @@ impl State {
         self.in_flight_at_stop.clear();
         self.ended_in_stop.clear();
         self.bounds.clear();
-        self.stated_bounds.clear();
+        self.backdrop = Backdrop::default();
         self.violations.clear();
         self.notes.clear();
         self.postscript = None;

@@ -26,6 +26,8 @@ pub(super) struct Lanes<'a> {
     names: Vec<&'a str>,
     /// Those who share the last lane.
     others: usize,
+    /// Both runs leave room for these above the lanes.
+    stated_phases: usize,
 }
 
 impl<'a> Lanes<'a> {
@@ -40,7 +42,8 @@ impl<'a> Lanes<'a> {
             names.sort_by_key(|who| !involved.contains(who));
             names.truncate(MOST_LANES - 1);
         }
-        Lanes { others: seen.len() - names.len(), names }
+        let stated_phases = runs.iter().map(|run| phases::stated(run.story).len()).max().unwrap_or(0);
+        Lanes { stated_phases, others: seen.len() - names.len(), names }
     }
 
     fn index(&self, who: &str) -> usize {
@@ -66,9 +69,10 @@ struct Mark {
 
 pub(super) fn write(out: &mut String, run: &Run<'_>, axis: &Axis, lanes: &Lanes<'_>) -> fmt::Result {
     let xs: Vec<f64> = axis.places(run).into_iter().map(across).collect();
-    let bands = [phases::of_program(run.story)];
+    let stated = phases::stated(run.story).into_iter().map(|phase| vec![phase]);
+    let bands: Vec<_> = [phases::of_program(run.story)].into_iter().chain(stated).collect();
     let first_band = 3.0 * LINE + 4.0;
-    let top = first_band + bands.len() as f64 * (LINE + 3.0);
+    let top = first_band + (1 + lanes.stated_phases) as f64 * (LINE + 3.0);
     let others = (lanes.others > 0).then(|| format!("{} others", lanes.others));
     let names: Vec<&str> = lanes.names.iter().copied().chain(others.as_deref()).collect();
     let bottom = top + names.len() as f64 * LANE;

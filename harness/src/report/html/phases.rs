@@ -10,6 +10,24 @@ pub(super) struct Phase<'a> {
     pub(super) until: Option<usize>,
 }
 
+const MOST_STATED: usize = 6;
+
+/// The phases that the test states, each from the first event of its hooks to the last. A bug makes them overlap, so
+/// each has a band of its own.
+pub(super) fn stated(story: &[Entry]) -> Vec<Phase<'_>> {
+    let mut phases: Vec<Phase<'_>> = Vec::new();
+    for (index, name) in story.iter().enumerate().filter_map(|(index, entry)| Some((index, entry.phase.as_deref()?))) {
+        match phases.iter().position(|phase| phase.name == name) {
+            Some(known) => phases[known].until = Some(index),
+            None if phases.len() < MOST_STATED => {
+                phases.push(Phase { name, class: "stated", from: Some(index), until: None })
+            }
+            None => {}
+        }
+    }
+    phases
+}
+
 /// Running, stopping, killed and exited: the phases that any program has.
 pub(super) fn of_program(story: &[Entry]) -> Vec<Phase<'_>> {
     let starts = story.iter().enumerate().filter_map(|(index, entry)| match entry.kind {

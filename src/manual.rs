@@ -24,3 +24,13 @@ pub mod child_processes {}
 
 #[doc = include_str!("../docs/levels.md")]
 pub mod levels {}
+
+#[cfg(feature = "scenarios")]
+#[doc = include_str!("../docs/scenario-files.md")]
+pub mod scenario_files {}
+
+#[doc = include_str!("../docs/saved-failures.md")]
+pub mod saved_failures {}
+
+#[doc = include_str!("../docs/html-report.md")]
+pub mod html_report {}

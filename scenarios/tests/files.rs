@@ -105,8 +105,8 @@ fn a_name_that_nothing_has_and_a_setting_that_nothing_takes_are_errors_at_their_
         ("platform = { name = 'docker', grace = 30 }", "with its unit"),
         ("queue.send = 'a'", "[queue.NAME]"),
         ("queue.jobs.faults = 'lost-reply'", "Did you mean `lost_reply`?"),
-        ("queue.jobs.visibility_timeout = '13h'", "12 hours"),
-        ("queue.jobs.send = ''", "body"),
+        ("queue.jobs.visibility_timeout = '13h'", "43200s"),
+        ("queue.jobs.send = ''", "must not be empty"),
         ("queue.'a b'.send = 'a'", "name"),
         ("queue.jobs.fail_next = { operation = 'send', fault = 'duplicate' }", "cannot strike"),
         #[cfg(unix)]

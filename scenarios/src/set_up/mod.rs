@@ -61,6 +61,8 @@ impl Fakes {
 enum Use {
     Queue(String),
     Work(String),
+    #[cfg(unix)]
+    Process(String),
     Platform,
 }
 
@@ -91,7 +93,14 @@ impl SetUp {
         self.queues.iter().for_each(queue::QueueSetUp::build);
         Fakes {
             #[cfg(unix)]
-            programs: self.processes.iter().map(process::ProcessSetUp::build).collect(),
+            programs: self
+                .processes
+                .iter()
+                .map(|process| {
+                    let (set_up, name) = (self.clone(), process.name.clone());
+                    process.build(move || set_up.note(Use::Process(name.clone())))
+                })
+                .collect(),
             set_up: self,
         }
     }
@@ -112,9 +121,11 @@ impl SetUp {
             (format!("{}.receive", queue.name), &queue.place, advice)
         });
         #[cfg(unix)]
-        let queues = queues.chain(self.processes.iter().map(|process| {
-            (format!("{}.spawn", process.name), &process.place, format!("no subject spawns `{}`", process.name))
-        }));
+        let queues = queues.chain(
+            self.processes.iter().filter(|it| !used.contains(&Use::Process(it.name.clone()))).map(|process| {
+                (format!("{}.spawn", process.name), &process.place, format!("no subject spawns `{}`", process.name))
+            }),
+        );
         queues.collect()
     }
 

@@ -1,6 +1,7 @@
 //! The `[process.NAME]` tables.
 
 use winddown_harness::Window;
+use winddown_harness::fake::World;
 use winddown_harness::file::{FileError, Table, Value};
 use winddown_process::{Behaviour, Program, Stream};
 
@@ -36,8 +37,13 @@ impl ProcessSetUp {
         })
     }
 
-    pub(super) fn build(&self) -> Program {
-        let program = Program::one_of(&self.name, self.behaviours.iter().cloned());
+    pub(super) fn build(&self, on_spawn: impl Fn() + Send + 'static) -> Program {
+        let picked = World::current().actor(&self.name).choose("behaviour", self.behaviours.len());
+        let behaviour = self.behaviours[picked].clone();
+        let program = Program::from_fn(&self.name, move |_| {
+            on_spawn();
+            behaviour.clone()
+        });
         let program = if self.may_outlive { program.may_outlive() } else { program };
         if self.must_be_reaped { program.must_be_reaped() } else { program }
     }

@@ -26,7 +26,8 @@ const OPERATIONS: [(&str, Operation); 5] = [
     ("release", Operation::Release),
     ("change_visibility", Operation::ChangeVisibility),
 ];
-const REDELIVERIES: [(&str, fn(&Queue)); 2] =
+type Redelivery = fn(&Queue);
+const REDELIVERIES: [(&str, Redelivery); 2] =
     [("prompt", Queue::expect_prompt_redelivery), ("any", Queue::allow_any_redelivery)];
 
 #[derive(Debug)]
@@ -42,7 +43,7 @@ pub(super) struct QueueSetUp {
     reply_time: Option<Window>,
     faults: Vec<Fault>,
     fail_next: Vec<(Operation, Fault)>,
-    redelivery: Option<fn(&Queue)>,
+    redelivery: Option<Redelivery>,
     work_takes: Option<Window>,
     work_may_fail: bool,
 }

@@ -34,3 +34,14 @@ pub mod saved_failures {}
 
 #[doc = include_str!("../docs/html-report.md")]
 pub mod html_report {}
+
+#[doc = include_str!("../docs/stepping.md")]
+pub mod stepping {}
+
+#[cfg(feature = "proptest")]
+#[doc = include_str!("../docs/proptest.md")]
+pub mod proptest {}
+
+#[cfg(feature = "loom")]
+#[doc = include_str!("../docs/loom.md")]
+pub mod loom {}

@@ -31,3 +31,5 @@ mod program;
 #[cfg(unix)]
 mod record;
 pub mod rules;
+#[cfg(all(unix, feature = "proptest"))]
+pub mod strategies;

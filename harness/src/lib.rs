@@ -8,6 +8,8 @@ mod events;
 pub mod file;
 #[cfg(feature = "tracing")]
 pub mod logs;
+#[cfg(feature = "loom")]
+pub mod loom;
 pub mod net;
 pub mod phase;
 pub mod platform;
@@ -18,6 +20,8 @@ mod runtime;
 mod script;
 mod search;
 pub mod signal;
+#[cfg(feature = "proptest")]
+pub mod strategies;
 mod sync;
 mod time;
 mod world;
@@ -33,6 +37,7 @@ pub use rule::{Rule, Violation};
 pub use runtime::body::{
     allow_panics, cancel_anywhere, choose, delay, kill, point, run_and_stop, shutdown_requested, stops_within,
 };
+pub use runtime::by_hand::{PendingStep, Stepper, by_hand};
 pub use runtime::holds::allow_task_holds;
 pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};

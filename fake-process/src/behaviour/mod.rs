@@ -16,7 +16,7 @@ pub use signal::{Ending, Exit, Signal};
 ///
 /// Take a ready-made one, or write your own from [`Action`]s. `Display` gives its name, and `FromStr` finds a
 /// ready-made one by that name.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Behaviour {
     /// What reports call it.
@@ -72,6 +72,13 @@ impl Behaviour {
     #[must_use]
     pub fn with_reach(self, reach: Reach) -> Behaviour {
         Behaviour { reach, ..self }
+    }
+}
+
+/// Only the name, since the actions can hold a great deal of output.
+impl fmt::Debug for Behaviour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Behaviour").field(&self.name).finish()
     }
 }
 

@@ -85,7 +85,7 @@ impl CloseCheck {
     pub fn begin_at(&self, verb: &str, site: Site) -> InUse {
         self.touch_at(verb, site);
         self.state.lock().under_way.push(site);
-        InUse { state: self.state.clone(), site, _in_flight: self.actor.in_flight("use", Some(site)) }
+        InUse { state: self.state.clone(), site, in_flight: self.actor.in_flight("use", Some(site)) }
     }
 
     /// [`CloseCheck::close`] for a fake.
@@ -119,11 +119,12 @@ impl AsRef<CloseCheck> for CloseCheck {
 pub struct InUse {
     state: Shared<Uses>,
     site: Site,
-    _in_flight: InFlight,
+    in_flight: InFlight,
 }
 
 impl Drop for InUse {
     fn drop(&mut self) {
+        self.in_flight.world.checkpoint();
         let under_way = &mut self.state.lock().under_way;
         if let Some(index) = under_way.iter().rposition(|site| std::ptr::eq(*site, self.site)) {
             under_way.swap_remove(index);

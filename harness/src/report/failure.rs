@@ -62,6 +62,14 @@ pub struct Recurrence {
 }
 
 impl Failure {
+    /// Fails the test with this report.
+    pub(crate) fn raise(&self) -> ! {
+        let report = self.to_string();
+        eprintln!("\n{report}");
+        // No panic hook runs, so no backtrace of the harness buries the replay command.
+        std::panic::resume_unwind(Box::new(report))
+    }
+
     /// The failure of the run that `state` has just ended.
     pub(crate) fn of_run(state: &State, narrated: bool) -> Failure {
         let mut first = state.violations[0].clone();

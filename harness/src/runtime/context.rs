@@ -35,7 +35,7 @@ impl World {
     }
 }
 
-pub(super) fn set(world: Option<World>) -> Option<World> {
+pub(crate) fn set(world: Option<World>) -> Option<World> {
     CURRENT.replace(world)
 }
 

@@ -1,7 +1,8 @@
 //! The default driver: the test body on a real tokio runtime.
 
 pub(crate) mod body;
-mod context;
+pub(crate) mod by_hand;
+pub(crate) mod context;
 mod dump;
 mod escapes;
 pub(crate) mod holds;
@@ -12,7 +13,7 @@ pub(crate) mod leftovers;
 mod ordered;
 mod pacer;
 mod pacing;
-mod panics;
+pub(crate) mod panics;
 mod spin;
 mod stalls;
 mod std_clock;

@@ -14,6 +14,8 @@ pub(crate) fn catch() {
     INSTALLED.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| match World::try_current() {
+            #[cfg(feature = "loom")]
+            Some(world) if world.is_interleaved() && !world.is_locked() => crate::loom::record(&world, info),
             Some(world) if !world.is_locked() => record(&world, info),
             _ => previous(info),
         }));

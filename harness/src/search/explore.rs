@@ -63,6 +63,8 @@ pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
         Mode::Explore => explore(runner, shard),
         Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
         Mode::Listed(listed) => listed.search(runner),
+        #[cfg(feature = "proptest")]
+        Mode::Nudged(nudges) => super::nudges::search(runner, nudges),
         Mode::Replay(script) => replay::replay(runner, script, None),
         Mode::Token(token) => replay::replay(runner, &token.script, Some(token.story)),
         Mode::Survey => census::survey(runner),

@@ -10,6 +10,8 @@ mod lateness;
 mod listed;
 mod moments;
 mod neighbour;
+#[cfg(feature = "proptest")]
+pub(crate) mod nudges;
 mod overrides;
 mod planner;
 mod random;
@@ -221,11 +223,6 @@ impl Search {
 pub(crate) fn announce(outcome: Outcome) {
     match outcome {
         Outcome::Passed(summary) => println!("winddown: {summary}"),
-        Outcome::Failed(failure) => {
-            let report = failure.to_string();
-            eprintln!("\n{report}");
-            // No panic hook runs, so no backtrace of the harness buries the replay command.
-            std::panic::resume_unwind(Box::new(report));
-        }
+        Outcome::Failed(failure) => failure.raise(),
     }
 }

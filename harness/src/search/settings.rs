@@ -19,6 +19,8 @@ pub(crate) enum Mode {
     Explore,
     Exhaustive(u32),
     Listed(Listed),
+    #[cfg(feature = "proptest")]
+    Nudged(Vec<super::nudges::Nudge>),
     Replay(Script),
     Token(Token),
     Survey,

@@ -42,6 +42,7 @@ impl Actor {
 
     /// Starts to describe something that is happening now.
     pub fn event(&self, name: &'static str) -> NewEvent<'_> {
+        self.world.checkpoint();
         NewEvent { actor: self, name, subject: Subject::new(self.id) }
     }
 
@@ -132,7 +133,7 @@ impl Actor {
 #[must_use = "the operation ends when this is dropped"]
 #[derive(Debug)]
 pub struct InFlight {
-    world: World,
+    pub(crate) world: World,
     index: Option<usize>,
 }
 

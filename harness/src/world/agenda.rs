@@ -51,6 +51,10 @@ impl Step {
         matches!(self.status, Status::Pending)
     }
 
+    pub(crate) fn is_cancelled(&self) -> bool {
+        matches!(self.status, Status::Cancelled)
+    }
+
     pub(crate) fn waits_for_latest(&self) -> bool {
         matches!(self.timing, Timing::Latest | Timing::Asked)
     }

@@ -16,6 +16,7 @@ pub(crate) mod observe;
 mod quiet;
 mod real_clock;
 mod schedule;
+mod solo;
 pub(crate) mod state;
 mod step;
 mod stop;
@@ -76,11 +77,18 @@ struct Inner {
     state: Mutex<Option<Box<State>>>,
     narrated: bool,
     task_namer: OnceLock<TaskNamer>,
+    /// Lets a model checker switch threads.
+    interleave: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
 impl World {
     pub(crate) fn new(state: Box<State>, narrated: bool) -> World {
-        World(Arc::new(Inner { state: Mutex::new(Some(state)), narrated, task_namer: OnceLock::new() }))
+        World(Arc::new(Inner {
+            state: Mutex::new(Some(state)),
+            narrated,
+            task_namer: OnceLock::new(),
+            interleave: OnceLock::new(),
+        }))
     }
 
     /// Gives the default if the run is over.

@@ -19,6 +19,7 @@ impl Patience {
     pub(crate) const SHORT: Patience = Patience { time: 25_000, beats: 64, total_beats: 20_000 };
     /// An hour, or a quarter of one beside a 10 ms ticker.
     pub(crate) const LONG: Patience = Patience { time: 3_600_000, beats: 100_000, total_beats: 500_000 };
+    pub(crate) const ENDLESS: Patience = Patience { time: 1 << 50, beats: 1 << 60, total_beats: 1 << 60 };
     /// On the real clock somebody is waiting for it.
     pub(crate) const REAL_SHORT: Patience = Patience { time: 250, beats: 1000, total_beats: 5000 };
     pub(crate) const REAL_LONG: Patience = Patience { time: 2000, beats: 10_000, total_beats: 20_000 };

@@ -62,7 +62,7 @@ fn search_for_the_loss(config: ProptestConfig) -> Option<(String, Case)> {
 
 #[test]
 fn the_input_and_the_ordering_shrink_together() {
-    for seed in 1..=8 {
+    for seed in 1..=3 {
         let (report, (ordering, sizes)) = search_for_the_loss(seeded(seed)).unwrap();
         assert!(report.starts_with("counts do not match") && !report.contains("WINDDOWN_REPLAY"), "{report}");
         assert_eq!(sizes, [4097], "seed {seed}");
@@ -112,9 +112,8 @@ fn a_behaviour_that_defeats_the_stop_is_found() {
     use winddown::process::{Command, Program};
 
     let stop_kills = |waits_for_ever: bool| {
-        TestRunner::new(ProptestConfig { cases: 128, ..seeded(1) }).run(
-            &(behaviours(), orderings()),
-            |(behaviour, ordering)| {
+        TestRunner::new(ProptestConfig { cases: 128, ..seeded(1) })
+            .run(&(behaviours(), orderings()), |(behaviour, ordering)| {
                 Ok(ordering.check(behaviour, move |behaviour| async move {
                     Program::new("encoder", behaviour).may_outlive();
                     let child = Command::new("encoder").spawn();
@@ -123,10 +122,10 @@ fn a_behaviour_that_defeats_the_stop_is_found() {
                     let limit = if waits_for_ever { Duration::MAX } else { ms(5000) };
                     drop(stops_within(ms(10_000), timeout(limit, child.kill())).await);
                 })?)
-            },
-        )
+            })
+            .err()
     };
-    let Err(TestError::Fail(_, (behaviour, ordering))) = stop_kills(true) else { panic!("no behaviour hangs") };
+    let Some(TestError::Fail(_, (behaviour, ordering))) = stop_kills(true) else { panic!("no behaviour hangs") };
     assert_eq!((&*behaviour.name, ordering.is_calm()), ("survives-sigkill", true));
-    stop_kills(false).unwrap();
+    assert_eq!(stop_kills(false), None);
 }

@@ -14,7 +14,7 @@ use crate::strategies::on_log_scale;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::state::Plan;
-use crate::world::strategy::{Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
 use crate::world::tape::{Pin, Tape};
 
 const MOST_STOPS: usize = 64;
@@ -74,8 +74,8 @@ impl Strategy for Nudged {
         }
     }
 
-    fn asks(&self) -> bool {
-        self.nudges.iter().any(|nudge| (64..128).contains(&nudge.how))
+    fn asks(&self) -> Asks {
+        if self.nudges.iter().any(|nudge| (64..128).contains(&nudge.how)) { Asks::Always } else { Asks::Never }
     }
 
     fn pick(&mut self, open: &[Offer], _: Scene) -> Option<usize> {

@@ -7,13 +7,17 @@ use winddown_harness::fake::OrderedTask;
 /// tokio's `select!`. Inside a run, the search picks the branch that each poll tries first.
 #[macro_export]
 macro_rules! select {
-    (biased; $($branches:tt)*) => { $crate::real::select!(biased; $($branches)*) };
+    (biased; $($branches:tt)*) => {{
+        let _selecting = $crate::__private::Selecting;
+        $crate::real::select!(biased; $($branches)*)
+    }};
     (else => $($otherwise:tt)*) => { $crate::real::select!(else => $($otherwise)*) };
     () => { $crate::real::select!() };
     // This is what tokio's entry rule expands to, with our coin in place of its own. `BRANCHES` is its constant.
-    ($($branches:tt)*) => {
+    ($($branches:tt)*) => {{
+        let _selecting = $crate::__private::Selecting;
         $crate::real::select!(@{ start={ $crate::__private::first_branch(BRANCHES) }; () } $($branches)*)
-    };
+    }};
 }
 
 /// tokio's `join!`.

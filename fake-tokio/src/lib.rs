@@ -32,7 +32,7 @@ pub use task::spawn;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::branches::first_branch;
-    pub use crate::preempt::Joining;
+    pub use crate::preempt::{Joining, Selecting};
 }
 
 /// tokio's child processes. Inside a run they are the fakes that the test describes with `winddown::process`.

@@ -1,8 +1,8 @@
 //! Lets other tasks run just before a task takes a lock, as they could on another thread.
 //!
 //! A thread that is overtaken there stands still, but our task has to return `Pending`, and its other branches can see
-//! that. So a task is not preempted while it is in a `join!`. If it goes on regardless, by dropping the lock's future
-//! or by asking for another lock, no real run could have got there, and this one is abandoned.
+//! that. So a task is not preempted while it is in a `join!`. If it goes on regardless, by dropping the lock's future,
+//! finishing a `select!` or asking for another lock, no real run could have got there, and this one is abandoned.
 
 use std::cell::RefCell;
 use std::future::{Future, poll_fn};
@@ -37,7 +37,8 @@ impl Marked {
     }
 
     fn exists(doing: Doing) -> bool {
-        ENTRIES.with_borrow(|entries| !entries.is_empty() && entries.contains(&(tokio::task::try_id(), doing)))
+        let has = |entries: &Vec<Entry>| !entries.is_empty() && entries.contains(&(tokio::task::try_id(), doing));
+        ENTRIES.try_with(|entries| has(&entries.borrow())).unwrap_or(false)
     }
 }
 
@@ -60,6 +61,20 @@ impl Joining {
     /// Marks the current task, if it is in a run.
     pub fn begin() -> Joining {
         Joining(OrderedTask::current_actor().map(|_| Marked::new(Doing::Join)))
+    }
+}
+
+/// Lives for as long as a `select!` does, its handler included.
+#[derive(Debug)]
+pub struct Selecting;
+
+impl Drop for Selecting {
+    fn drop(&mut self) {
+        if Marked::exists(Doing::Preempted)
+            && let Some(world) = World::try_current()
+        {
+            world.abandon();
+        }
     }
 }
 

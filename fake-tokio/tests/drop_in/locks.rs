@@ -92,6 +92,17 @@ fn a_free_lock_is_never_seen_as_taken() {
 }
 
 #[test]
+fn no_other_branch_wins_while_a_kept_future_stands_at_a_free_lock() {
+    passes(|| async {
+        let lock = Mutex::new(());
+        shutdown_requested().await;
+        let mut kept = pin!(lock.lock());
+        let locked = tokio::select! { biased; _ = &mut kept => true, () = ready(()) => false };
+        assert!(locked);
+    });
+}
+
+#[test]
 fn an_abort_never_strikes_at_a_free_lock() {
     passes(|| async {
         let (steps, lock) = (Counter::default(), Mutex::new(()));

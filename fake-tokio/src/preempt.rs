@@ -101,7 +101,8 @@ pub(crate) async fn before_lock(site: Site) {
     if Marked::exists(Doing::Join) {
         return;
     }
-    let (mut turn, mut preemption) = (task.turn("lock", Some(site)), None);
+    let mut turn = task.turn("lock", Some(site)).saying("was overtaken just before this lock, and goes on now");
+    let mut preemption = None;
     poll_fn(|cx| {
         let polled = Pin::new(&mut turn).poll(cx);
         if polled == Poll::Pending && preemption.is_none() {

@@ -37,7 +37,7 @@ async fn two_closers(careful: bool) {
 #[test]
 fn another_task_gets_in_between_two_free_locks() {
     let failure = breaks(Rule::PANIC, || two_closers(false));
-    assert!(failure.story.iter().any(|entry| entry.event.ends_with(".lock")), "{failure}");
+    assert!(failure.story.iter().any(|entry| entry.what.contains("overtaken just before this lock")), "{failure}");
     passes(|| two_closers(true));
 }
 

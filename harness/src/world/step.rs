@@ -161,6 +161,18 @@ impl Turn {
         }
         Turn(Some(Step(Scheduled { world: actor.world.clone(), id: held })))
     }
+
+    /// Other words for the story, should the turn come late.
+    pub fn saying(self, text: &str) -> Turn {
+        if let Some(Step(Scheduled { world, id: Some(id) })) = &self.0 {
+            world.with(|state| {
+                if let Some(told) = &mut state.agenda.steps[*id as usize].subject.told {
+                    told.text = text.to_owned();
+                }
+            });
+        }
+        self
+    }
 }
 
 impl Future for Turn {

@@ -6,6 +6,9 @@ use super::pipe::{Notice, Pipe};
 use super::{Link, Stream};
 use crate::fake::{Actor, Released, Shared};
 
+/// Later deliveries carry no item, so that the search takes an endless stream for idle ticks.
+const NUMBERED_DELIVERIES: u64 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Side {
     Client,
@@ -37,7 +40,6 @@ impl Origin {
 pub(super) struct Pipes {
     to_server: Pipe,
     to_client: Pipe,
-    pub(super) accepted: bool,
 }
 
 impl Pipes {
@@ -73,7 +75,8 @@ impl Connection {
         pipe.scheduled = true;
         let name = if from == Side::Client { "to_server" } else { "to_client" };
         let (mut step, connection) = (self.actor.step(name, self.link.latency), self.clone());
-        if let Some(number) = self.origin.number {
+        pipe.deliveries += 1;
+        if let Some(number) = self.origin.number.filter(|_| pipe.deliveries <= NUMBERED_DELIVERIES) {
             step = step.item(number);
         }
         step.then(move |released| connection.arrive(from, &released));
@@ -166,10 +169,9 @@ impl Tap {
         self.connection.pipes.lock().of(self.side).0.read
     }
 
-    /// Whether a listener has handed the connection to the program, and the other end is still open.
-    pub fn is_held_by_peer(&self) -> bool {
-        let mut pipes = self.connection.pipes.lock();
-        pipes.accepted && !pipes.of(self.side).0.abandoned
+    /// Whether the other end has not been closed.
+    pub fn is_peer_open(&self) -> bool {
+        !self.connection.pipes.lock().of(self.side).0.abandoned
     }
 
     /// Closes the other end as the exit of its process would. What it has written arrives at once, and whatever

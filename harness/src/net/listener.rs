@@ -77,7 +77,6 @@ impl Listener {
             return Poll::Pending;
         };
         port.accepted = (port.accepted + 1) % (u16::MAX - FIRST_CLIENT_PORT);
-        stream.connection.pipes.lock().accepted = true;
         self.0.tell("accept", stream.connection.origin, "hands the program");
         Poll::Ready(Ok((stream, SocketAddr::new(LOCAL.ip(), FIRST_CLIENT_PORT + port.accepted))))
     }

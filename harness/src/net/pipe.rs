@@ -35,6 +35,7 @@ pub(super) struct Pipe {
     pub(super) reset: Notice,
     /// A delivery is scheduled. There is one at a time, which keeps the bytes in order.
     pub(super) scheduled: bool,
+    pub(super) deliveries: u64,
     /// The reading side has closed.
     pub(super) abandoned: bool,
     pub(super) written: u64,

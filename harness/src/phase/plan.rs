@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use crate::fake::{Actor, InFlight, Shared, Site, Stage, World};
 use crate::{Rule, Violation};
 
+const SKIPPED: Rule =
+    Rule::new(Rule::VACUOUS.name(), "Test with production's settings, and wrap each hook in `winddown::phase::hook`.");
+
 #[derive(Clone)]
 pub(super) struct Plan {
     world: World,
@@ -70,10 +73,9 @@ impl Plan {
         let state = self.state.lock();
         let Some((hook, progress)) = state.first_unended(state.phases.len()).filter(|_| !state.killed) else { return };
         let (rule, message) = match progress {
-            _ if state.begun.is_empty() => (
-                Rule::VACUOUS,
-                "the program ended without beginning any hook, so its graceful path was not tested".into(),
-            ),
+            _ if state.begun.is_empty() => {
+                (SKIPPED, "the program ended without beginning any hook, so its graceful path was not tested".into())
+            }
             Progress::Running => (Rule::WORK_CUT_OFF, format!("the hook `{hook}` was still running at the exit")),
             _ => (Rule::NOT_ONCE, format!("the hook `{hook}` never ran")),
         };

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::{Ended, Instance, Platform, SIGKILL};
 use crate::fake::{Actor, Brief, Scheduled, Shared, World};
+use crate::signal::FIRST_INSTANT;
 use crate::signal::table::{Arrival, Table};
 use crate::{Violation, Window};
 
@@ -54,7 +55,7 @@ impl Sequence {
         let (now, lead) = (self.world().now(), self.platform.signal_after());
         let mut due = now.max(self.started.saturating_add(start_up));
         if !Table::of(self.world()).is_handled(stop_signal) {
-            due = due.max(self.started.saturating_add(lead));
+            due = due.max(self.started.saturating_add(lead.max(FIRST_INSTANT)));
         }
         if withdraws {
             if let Some(routed) = Instance::of(self.world()).state.lock().last_routed {
@@ -69,15 +70,20 @@ impl Sequence {
     }
 
     fn withdraw(&self) {
-        Instance::of(self.world()).state.lock().withdrawn = true;
-        if Instance::of(self.world()).state.lock().last_routed.is_some() {
+        let instance = Instance::of(self.world());
+        let mut surroundings = instance.state.lock();
+        if !std::mem::replace(&mut surroundings.withdrawn, true) && surroundings.last_routed.is_some() {
             self.actor.event("withdrawn").say(|| "routes no more requests here".into());
         }
     }
 
     pub(super) fn signal(&self) {
-        let Platform { stop_signal, repeats, freezes, .. } = self.platform;
+        let Platform { stop_signal, repeats, freezes, withdraws, endpoint_lag, .. } = self.platform;
         let (lead, left) = (self.platform.signal_after(), self.platform.kill_after());
+        // The withdrawal wins a tie.
+        if withdraws && endpoint_lag <= lead {
+            self.withdraw();
+        }
         self.state.lock().signalled = Some(self.world().now());
         if freezes && left.is_zero() {
             return self.time_up();

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::signal::FIRST_INSTANT;
 use crate::signal::Sig;
 
 const fn secs(seconds: u64) -> Duration {
@@ -104,7 +103,7 @@ impl Platform {
             repeats: false,
             signals_children: false,
             freezes: false,
-            start_up: FIRST_INSTANT,
+            start_up: Duration::ZERO,
             allow_kill: false,
         }
     }

@@ -19,11 +19,12 @@ impl World {
     /// Shares out the time from `since`, which is no earlier than the stop request, among the operations that were
     /// [in flight](super::Actor::in_flight). Time that none covers is left out.
     ///
-    /// It walks back from now, each time along the operation that ended last, so that overlaps count once.
+    /// It walks back from now, each time along the operation that ended last, so that overlaps count once. Of several
+    /// that end together it takes the shortest: the others enclose it, or only ran in the background.
     pub fn time_spent(&self, since: Duration) -> Vec<(String, Duration)> {
         self.with(|state| {
             let mut ended = state.ended_in_stop.clone();
-            ended.sort_by_key(|(_, span)| (span.end, std::cmp::Reverse(span.start)));
+            ended.sort_by_key(|(_, span)| (span.end, span.start));
             let (since, mut until) = (millis(since), state.run.now);
             let mut shares: Vec<(String, Duration)> = Vec::new();
             for (kind, span) in ended.iter().rev() {

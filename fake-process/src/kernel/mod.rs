@@ -14,6 +14,7 @@ use std::os::fd::RawFd;
 use std::sync::MutexGuard;
 
 use winddown_harness::fake::{Actor, Shared, Stage, World};
+use winddown_harness::platform::Instance;
 
 use crate::{Behaviour, Spawn};
 use pipe::Pipe;
@@ -84,6 +85,8 @@ impl Kernel {
         on(Stage::Kill, Table::lose_parent);
         on(Stage::Settled, Table::judge);
         on(Stage::Failed, Table::explain);
+        let signalled = kernel.clone();
+        Instance::of(world).on_broadcast(move |signal| signalled.lock().broadcast(signal.number().into()));
         kernel
     }
 

@@ -105,6 +105,16 @@ impl Table {
         Ok(())
     }
 
+    /// A platform signals every process of the service.
+    pub(super) fn broadcast(&mut self, signal: Signal) {
+        for id in 0..self.processes.len() {
+            if self.processes[id].is_running() {
+                self.tell_sent(id, signal, None);
+                self.deliver(id, signal);
+            }
+        }
+    }
+
     pub(super) fn signal_children(&mut self, parent: ProcessId, signal: Signal) {
         for id in self.processes[parent].children.clone() {
             self.tell_sent(id, signal, None);

@@ -5,6 +5,7 @@
 mod behaviours;
 mod checks;
 mod orders;
+mod platforms;
 mod programs;
 
 use std::collections::BTreeSet;

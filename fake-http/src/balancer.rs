@@ -1,0 +1,176 @@
+//! A load balancer that hears of a stop late.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::SetOnce;
+use winddown_harness::fake::{Actor, Shared};
+use winddown_harness::platform::Instance;
+use winddown_harness::{Violation, Window};
+
+use crate::{Client, Clients, Sent, dial, rules};
+
+/// A load balancer in front of a [`Listener`](crate::Listener).
+///
+/// It routes from when the program first accepts, or first passes the health check, until the platform withdraws the
+/// instance or the check has failed. It always has another request to send, so the run fails if the listener closes
+/// before then, as it does if a request is refused.
+///
+/// For a listener called `api`, its events are `api.balancer.routing`, `api.balancer.healthy` and
+/// `api.balancer.unhealthy`, and its steps `api.balancer.probe` and `api.balancer.remove`.
+#[derive(Clone, Debug)]
+pub struct Balancer {
+    clients: Clients,
+    actor: Actor,
+    started: Arc<SetOnce<()>>,
+    state: Shared<Target>,
+}
+
+#[derive(Debug)]
+struct Target {
+    check: Option<HealthCheck>,
+    lag: Window,
+    removed: bool,
+}
+
+#[derive(Clone, Debug)]
+struct HealthCheck {
+    probe: Client,
+    period: Duration,
+    failures: u32,
+}
+
+impl Balancer {
+    pub(crate) fn new(clients: Clients) -> Balancer {
+        let actor = clients.actor().world().actor(&format!("{}.balancer", clients.actor().name()));
+        actor.require("routing", || {
+            let name = clients.actor().name();
+            Violation::new(
+                rules::UNSERVED,
+                format!("in no run did {name} accept connections and pass its health check"),
+            )
+        });
+        let state = Shared::new(Target { check: None, lag: Window::millis(0, 1000), removed: false });
+        let balancer = Balancer { clients, actor, started: Arc::default(), state };
+        balancer.clients.outside.spawn(balancer.clone().watch());
+        balancer
+    }
+
+    /// Probes `path` every `period`, and takes the instance out after `failures` bad answers in a row.
+    ///
+    /// A status of 400 or more is bad, and so is no answer within the period. No probe is made between the first good
+    /// answer and the stop request.
+    ///
+    /// # Panics
+    /// If `period` or `failures` is zero, or the program is serving already.
+    #[track_caller]
+    pub fn health_check(self, path: &str, period: Duration, failures: u32) -> Balancer {
+        assert!(!period.is_zero() && failures > 0, "winddown: a health check's period and failures are above zero");
+        assert!(!self.started.initialized(), "winddown: set the health check before the program starts");
+        self.state.lock().check = Some(HealthCheck { probe: Client::one_shot(path), period, failures });
+        self
+    }
+
+    /// Sets how long it goes on routing once the health check has failed: up to 1 s by default.
+    #[track_caller]
+    pub fn lag(self, lag: impl Into<Window>) -> Balancer {
+        self.state.lock().lag = lag.into();
+        self
+    }
+
+    /// Sends `client` through the balancer. One that comes after the routing has ended goes to another instance.
+    pub fn send(&self, client: Client) -> Sent {
+        self.clients.send_by(client, Some(self.clone()))
+    }
+
+    /// Whether a request would be sent to this instance now.
+    pub fn is_routing(&self) -> bool {
+        self.started.initialized() && !self.state.lock().removed && !self.instance().is_withdrawn()
+    }
+
+    /// Holds a request until the instance has started, and says whether it is sent there.
+    pub(crate) async fn route(&self) -> bool {
+        self.started.wait().await;
+        let is_routing = self.is_routing();
+        if is_routing {
+            self.instance().note_routed_request();
+        }
+        is_routing
+    }
+
+    fn instance(&self) -> Instance {
+        Instance::of(self.actor.world())
+    }
+
+    async fn watch(self) {
+        let serves = async {
+            self.clients.address.accepting().await;
+            tokio::select! {
+                biased;
+                () = self.clients.address.closed() => {}
+                () = self.follow_health() => self.clients.address.closed().await,
+            }
+        };
+        let is_closed = self.clients.before_the_end(serves).await.is_some();
+        if self.is_routing() {
+            let (name, what) = (self.clients.actor().name(), if is_closed { "stopped listening" } else { "ended" });
+            self.actor.event("refused").say(|| "routes its next request here, where nothing listens".into());
+            self.actor
+                .fail(rules::REFUSED_TOO_SOON, format!("{name} {what} while the load balancer still routed to it"));
+        }
+    }
+
+    async fn follow_health(&self) {
+        let Some(check) = self.state.lock().check.clone() else { return self.start() };
+        while let (false, next) = self.probe(&check).await {
+            next.await;
+        }
+        self.start();
+        self.clients.stop_requested().await;
+        // The stop falls anywhere between two probes.
+        self.actor.step("probe", Duration::ZERO..=check.period).wait().await;
+        let mut failures = 0;
+        loop {
+            let (healthy, next) = self.probe(&check).await;
+            failures = if healthy { 0 } else { failures + 1 };
+            if failures == check.failures {
+                break;
+            }
+            next.await;
+        }
+        let lag = self.state.lock().lag;
+        self.actor.step("remove", lag).say(|| "routes no more requests here".into()).wait().await;
+        self.state.lock().removed = true;
+    }
+
+    fn start(&self) {
+        self.actor.event("routing").say(|| "starts to route requests here".into());
+        let _ = self.started.set(());
+    }
+
+    /// Probes once. Gives whether the answer was good, and the wait for the next probe.
+    async fn probe(&self, check: &HealthCheck) -> (bool, impl Future<Output = ()> + use<>) {
+        let mut period = self.actor.step("probe", check.period).wait();
+        let status = async {
+            let stream = self.clients.address.clone().background().connect().await.ok()?;
+            let (reply, _open) = dial::send(&check.probe, stream, None, &self.clients.outside).await.ok()?;
+            Some(reply.await.ok()?.status())
+        };
+        let (status, rest) = tokio::select! {
+            biased;
+            status = status => (status, Some(period)),
+            () = &mut period => (None, None),
+        };
+        let healthy = status.is_some_and(|status| status.as_u16() < 400);
+        self.actor.event(if healthy { "healthy" } else { "unhealthy" }).say(|| match status {
+            Some(status) => format!("probes {}: {status}", check.probe.request.uri()),
+            None => format!("probes {}: no answer", check.probe.request.uri()),
+        });
+        let next = async {
+            if let Some(rest) = rest {
+                rest.await;
+            }
+        };
+        (healthy, next)
+    }
+}

@@ -1,0 +1,24 @@
+//! The clients and the balancer, against hyper's server.
+
+mod balancer;
+mod clients;
+mod server;
+
+use std::time::Duration;
+
+use winddown_harness::{Failure, Rule, Search, Summary};
+
+const MS: Duration = Duration::from_millis(1);
+const SECOND: Duration = Duration::from_secs(1);
+
+#[track_caller]
+fn breaks<F: Future<Output = ()>>(rule: Rule, body: impl Fn() -> F + Send + Sync + 'static) -> Failure {
+    let failure = Search::new().run(body).unwrap_failed();
+    assert_eq!(failure.rule, rule, "{failure}");
+    failure
+}
+
+#[track_caller]
+fn passes<F: Future<Output = ()>>(body: impl Fn() -> F + Send + Sync + 'static) -> Summary {
+    Search::new().runs(300).run(body).unwrap_passed()
+}

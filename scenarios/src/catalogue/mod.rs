@@ -7,11 +7,18 @@ mod events;
 #[cfg(unix)]
 mod process;
 mod queue;
+#[cfg(unix)]
 mod service;
 
 /// The fake models Unix processes.
 #[cfg(not(unix))]
 mod process {
+    pub(super) const ENTRIES: &[super::Entry] = &[];
+}
+
+/// These entries listen for SIGTERM.
+#[cfg(not(unix))]
+mod service {
     pub(super) const ENTRIES: &[super::Entry] = &[];
 }
 

@@ -5,6 +5,9 @@
 //!
 //! The fake models Unix. On other systems this crate only re-exports tokio's types.
 
+// `--cfg loom` takes the process API out of tokio.
+#![cfg(not(loom))]
+
 #[cfg(not(unix))]
 pub use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 

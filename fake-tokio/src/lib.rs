@@ -36,13 +36,13 @@ pub mod __private {
 }
 
 /// tokio's child processes. Inside a run they are the fakes that the test describes with `winddown::process`.
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", not(loom)))]
 pub mod process {
     pub use winddown_process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 }
 
 /// tokio's signals. Inside a run they are those that the test or its platform sends.
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", not(loom)))]
 pub mod signal {
     #[cfg(windows)]
     pub use tokio::signal::windows;

@@ -2,6 +2,9 @@
 //!
 //! Tests use it through the `winddown` crate. The harness knows no fake: each is built on [`fake`].
 
+// `--cfg loom` takes the signal API and the runtime's hooks out of tokio, which leaves their callers here unused.
+#![cfg_attr(loom, allow(unused))]
+
 mod checks;
 mod digest;
 mod events;

@@ -97,22 +97,28 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
 }
 
 fn runtime(world: &World, real_time: bool) -> Runtime {
+    let mut builder = builder(world, real_time);
+    #[cfg(tokio_unstable)]
+    super::hooked::install(&mut builder, world);
+    #[cfg(not(loom))]
+    builder.on_thread_park(Pacing::on_park).on_thread_unpark(Pacing::on_unpark);
+    builder.build().expect("winddown: tokio could not build a runtime")
+}
+
+/// A runtime that polls its `block_on` future between any two tasks.
+pub(super) fn builder(world: &World, real_time: bool) -> Builder {
     let mut builder = Builder::new_current_thread();
     if real_time {
         builder.enable_all();
     } else {
         builder.enable_time().start_paused(true);
     }
-    #[cfg(tokio_unstable)]
-    super::hooked::install(&mut builder, world);
+    builder.event_interval(1);
     let world = world.clone();
+    // `spawn_blocking` threads belong to the run too.
+    #[cfg(not(loom))]
+    builder.on_thread_start(move || drop(context::set(Some(world.clone()))));
     builder
-        .event_interval(1)
-        .on_thread_park(Pacing::on_park)
-        .on_thread_unpark(Pacing::on_unpark)
-        // `spawn_blocking` threads belong to the run too.
-        .on_thread_start(move || drop(context::set(Some(world.clone()))));
-    builder.build().expect("winddown: tokio could not build a runtime")
 }
 
 /// The test body. It is no task, so it need not be `Send`, and the search decides its turn.

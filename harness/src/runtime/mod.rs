@@ -26,3 +26,6 @@ pub(crate) use host::{Host, host};
 pub use ordered::OrderedTask;
 pub(crate) use panics::panic_message;
 pub(crate) use spin::SpinPolicy;
+
+pub(crate) const NO_RUNS_UNDER_LOOM: &str =
+    "`--cfg loom` takes out the parts of tokio that a run needs. Run only the loom tests under that flag";

@@ -70,6 +70,9 @@ impl Settings {
     /// Applies the overrides, and refuses what cannot work.
     pub(crate) fn resolve(mut self, caller: &Caller, overrides: &Overrides) -> Result<Settings, Violation> {
         let misuse = |message: String| Violation::new(Rule::MISUSE, message);
+        if cfg!(loom) {
+            return Err(misuse(crate::runtime::NO_RUNS_UNDER_LOOM.into()));
+        }
         if tokio::runtime::Handle::try_current().is_ok() {
             return Err(misuse("a search was started inside a tokio runtime".into()).detail(
                 "Each run builds a runtime of its own. Use `#[winddown::test]` in place of `#[tokio::test]`, or call \

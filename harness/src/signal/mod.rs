@@ -17,7 +17,7 @@
 
 mod sig;
 pub(crate) mod table;
-#[cfg(unix)]
+#[cfg(all(unix, not(loom)))]
 pub mod unix;
 
 use std::future::{Future, poll_fn};
@@ -27,7 +27,7 @@ use std::time::Duration;
 
 pub use sig::{Sig, UnknownSignal};
 use table::{Arrival, Table};
-#[cfg(windows)]
+#[cfg(all(windows, not(loom)))]
 pub use tokio::signal::windows;
 
 use crate::Rule;
@@ -49,6 +49,7 @@ pub const SEVERAL_OWNERS: Rule = Rule::new(
 pub(crate) const FIRST_INSTANT: Duration = Duration::from_millis(1);
 
 /// Waits for SIGINT. As in tokio, the handler is installed by the first poll.
+#[cfg(not(loom))]
 #[track_caller]
 pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
     let site = Location::caller();

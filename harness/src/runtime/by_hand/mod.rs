@@ -32,6 +32,9 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
         tokio::runtime::Handle::try_current().is_err(),
         "winddown: `by_hand` builds a runtime of its own. Call it from a plain `#[test] fn`"
     );
+    if cfg!(loom) {
+        panic!("winddown: {}", super::NO_RUNS_UNDER_LOOM);
+    }
     panics::catch();
     std_clock::freeze();
     let choices = Choices::default();

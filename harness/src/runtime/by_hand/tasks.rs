@@ -5,11 +5,11 @@ use std::pin::pin;
 use std::task::{Poll, Waker};
 use std::time::Duration;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Runtime;
 use tokio::time::Instant;
 
 use crate::runtime::pacer::{Pacer, Ran};
-use crate::runtime::{context, std_clock, tasks};
+use crate::runtime::{host, std_clock, tasks};
 use crate::sync::Shared;
 use crate::time::Millis;
 use crate::world::World;
@@ -26,22 +26,19 @@ pub(super) struct Tasks {
 
 impl Tasks {
     pub(super) fn new(world: &World) -> Tasks {
-        let (watcher, world) = (Shared::<Option<(Waker, Instant)>>::default(), world.clone());
-        let watched = watcher.clone();
-        let runtime = Builder::new_current_thread()
-            .enable_time()
-            .start_paused(true)
-            .event_interval(1)
-            // What the test wakes joins the global queue, which must be empty before the pacer comes up.
-            .global_queue_interval(1)
-            .on_thread_unpark(move || {
-                if let Some((waker, _)) = watched.lock().take_if(|(_, reading)| *reading != Instant::now()) {
+        let watcher = Shared::<Option<(Waker, Instant)>>::default();
+        let mut builder = host::builder(world, false);
+        #[cfg(not(loom))]
+        builder.on_thread_unpark({
+            let watcher = watcher.clone();
+            move || {
+                if let Some((waker, _)) = watcher.lock().take_if(|(_, reading)| *reading != Instant::now()) {
                     waker.wake();
                 }
-            })
-            .on_thread_start(move || drop(context::set(Some(world.clone()))))
-            .build()
-            .expect("winddown: tokio could not build a runtime");
+            }
+        });
+        // What the test wakes joins the global queue, which must be empty before the pacer comes up.
+        let runtime = builder.global_queue_interval(1).build().expect("winddown: tokio could not build a runtime");
         Tasks { origin: runtime.block_on(async { Instant::now() }), runtime, watcher }
     }
 

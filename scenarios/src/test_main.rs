@@ -25,9 +25,10 @@ impl Subjects {
             }
         };
         let runner = Arc::new(Runner { subjects: self, overrides, threads: 1 });
+        let verbose = arguments.nocapture || arguments.show_output;
         let trials = find_files(&[folder.to_owned()]).into_iter().enumerate().map(|(number, file)| {
             let (runner, name) = (runner.clone(), test_name(folder, &file));
-            Trial::ignorable_test(name.clone(), move || test(&runner, file, number, &name))
+            Trial::ignorable_test(name.clone(), move || test(&runner, file, number, &name, verbose))
         });
         libtest_mimic::run(&arguments, trials.collect()).exit_code()
     }
@@ -42,7 +43,13 @@ fn test_name(folder: &Path, file: &Result<PathBuf, FileError>) -> String {
     name.strip_suffix(".toml").unwrap_or(&name).to_owned()
 }
 
-fn test(runner: &Runner, file: Result<PathBuf, FileError>, number: usize, name: &str) -> Result<Completion, Failed> {
+fn test(
+    runner: &Runner,
+    file: Result<PathBuf, FileError>,
+    number: usize,
+    name: &str,
+    verbose: bool,
+) -> Result<Completion, Failed> {
     let command = winddown_harness::test_command(&shell_word(name));
     let report = file.map_or_else(FileReport::from, |path| runner.run(&path, number, &command));
     if report.skipped {
@@ -58,5 +65,9 @@ fn test(runner: &Runner, file: Result<PathBuf, FileError>, number: usize, name: 
         }
     }
     report.notes.iter().for_each(|note| eprintln!("note: {}: {}", Printable(&report.path), Printable(note)));
+    // This runner captures nothing, so the summaries wait to be asked for.
+    for case in report.cases.iter().filter(|case| verbose && case.is_as_expected()) {
+        println!("{}\n{}", report.heading(case), case.outcome);
+    }
     if report.is_as_expected() { Ok(Completion::Completed) } else { Err(text.into()) }
 }

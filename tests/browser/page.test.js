@@ -16,11 +16,11 @@ after(async () => {
   rmSync(folder, { recursive: true });
 });
 
-async function open(scenario, colorScheme = "light") {
+async function open(scenario, colorScheme = "light", cwd = repo) {
   const [html, junit] = [join(folder, "page.html"), join(folder, "junit.xml")];
-  const run = spawnSync(winddown, ["run", scenario, "--html", html, "--junit", junit, "--failures", "off"], { cwd: repo });
+  const run = spawnSync(winddown, ["run", scenario, "--html", html, "--junit", junit, "--failures", "off"], { cwd });
   assert.ok(run.status < 2, run.stderr.toString());
-  const page = await browser.newPage({ colorScheme, offline: true, viewport: { width: 1280, height: 720 } });
+  const page = await browser.newPage({ colorScheme, offline: true, deviceScaleFactor: 1.5, viewport: { width: 1280, height: 720 } });
   const trouble = [];
   page.on("request", (request) => request.url().endsWith("page.html") || trouble.push(request.url()));
   page.on("console", (message) => trouble.push(message.text()));
@@ -61,7 +61,7 @@ for (const scheme of ["light", "dark"]) {
     const page = await open("scenarios/pinned/handler-cut-off.toml", scheme);
     const [failing, passing] = await Promise.all([0, 1].map((nth) => page.locator("svg").nth(nth).boundingBox()));
     assert.ok(failing.y === passing.y && failing.x + failing.width <= passing.x);
-    const marks = (await page.locator("svg").first().locator(".mark text").allTextContents()).join();
+    const marks = (await page.locator("svg").first().locator("text.mark").allTextContents()).join();
     for (const mark of [/stop/, /deadline/, /first difference/, /✕ /]) assert.match(marks, mark);
     const lanes = await page.locator("svg").first().locator(".lane title").allTextContents();
     assert.ok(["jobs", "task 1", "test"].every((lane) => lanes.includes(lane)), lanes.join());
@@ -108,6 +108,7 @@ test("with 10,000 events the verdict is near the top, and a dot leads to its fol
 });
 
 test("the manual's picture", { skip: !process.env.PICTURE }, async () => {
-  const page = await open("scenarios/pinned/late-reply.toml");
-  await page.locator(".case").first().screenshot({ path: resolve(repo, process.env.PICTURE) });
+  writeFileSync(join(folder, "late-reply.toml"), 'version = 1\nsubject = "late-reply/buggy"');
+  const page = await open("late-reply.toml", "light", folder);
+  await page.locator("body").screenshot({ path: resolve(repo, process.env.PICTURE) });
 });

@@ -33,7 +33,16 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
         Ok(table) => Ok(convert(&source, Spanned::new(0..0, DeValue::Table(table.into_inner())))),
         Err(error) => {
             let offset = error.span().map_or(0, |span| span.start);
-            Err(source.error(offset, format!("this is not valid TOML: {}", error.message())))
+            let rest = source.text.get(offset..).unwrap_or_default();
+            // The parser's own words do not help with a character that looks like another.
+            let cause = match rest.chars().next().filter(|c| !c.is_ascii()) {
+                Some(c) => format!(
+                    "`{c}` is U+{:04X}, as in pasted text. Type a plain space or quote, or quote the name",
+                    c as u32
+                ),
+                None => error.message().to_owned(),
+            };
+            Err(source.error(offset, format!("this is not valid TOML: {cause}")))
         }
     }
 }

@@ -66,7 +66,7 @@ impl Scenario {
             Some(newer @ Value { data: Data::Number(VERSION..), .. }) => {
                 return Err(newer.error(format!("this winddown reads version {VERSION} only. Update winddown")));
             }
-            Some(other) => return Err(other.error(format!("expected `version = {VERSION}`"))),
+            Some(other) => return Err(other.error(format!("expected `version = {VERSION}`, a number with no quotes"))),
         }
         let top = root.table(&[&OPENING_KEYS[..], &SETTING_TABLES, &["search", "expect"]].concat())?;
         if top.get("version").is_none() {

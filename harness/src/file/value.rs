@@ -55,7 +55,8 @@ impl Value {
             None if known.is_empty() => "There are none".into(),
             None => format!("There are: {}", listed(known.into_iter(), 40)),
         };
-        self.error(format!("unknown {what} `{typed}`. {advice}"))
+        // An invisible character would make it look like the valid name.
+        self.error(format!("unknown {what} `{}`. {advice}", typed.escape_debug()))
     }
 
     pub(super) fn expected(&self, what: &str) -> FileError {

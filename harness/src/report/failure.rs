@@ -35,6 +35,8 @@ pub struct Failure {
     pub nearest_pass: Option<Passing>,
     /// How many runs the search had made, the failing one included.
     pub runs: u64,
+    /// It came of [`Search::replay`](crate::Search::replay), and no search was made.
+    pub replayed: bool,
     /// What the search controlled.
     pub level: Level,
     /// How often the failure came back under the same choices, if it did not always, or in real time.
@@ -103,6 +105,7 @@ impl From<Violation> for Failure {
             deadlines: Vec::new(),
             nearest_pass: None,
             runs: 0,
+            replayed: false,
             level: Level::default(),
             recurrence: None,
             script: None,

@@ -34,10 +34,13 @@ pub struct Passing {
 }
 
 impl Passing {
-    pub(crate) fn of_run(state: &State, failing: &[Entry]) -> Passing {
+    /// Words count as a difference only if they are `steady`: they may hold a random id.
+    pub(crate) fn of_run(state: &State, failing: &[Entry], steady: bool) -> Passing {
         let story = story(state, true);
         let same = |(a, b): &(&Entry, &Entry)| {
-            (&a.event, a.item, &a.who) == (&b.event, b.item, &b.who) && (state.real_time || a.time == b.time)
+            (&a.event, a.item, &a.who) == (&b.event, b.item, &b.who)
+                && (state.real_time || a.time == b.time)
+                && (!steady || a.what == b.what)
         };
         let first_difference = story.iter().zip(failing).take_while(same).count();
         Passing { story, deadlines: state.backdrop.deadlines.clone(), first_difference }

@@ -6,7 +6,7 @@ use super::explore::Finding;
 use super::moments::distinct;
 use super::runner::Runner;
 use super::shrink::without;
-use crate::report::{Entry, Passing};
+use crate::report::{Entry, Passing, story};
 use crate::sync::lock;
 use crate::world::names::Key;
 use crate::world::state::{Plan, State};
@@ -14,7 +14,7 @@ use crate::world::tape::{Pin, Tape};
 
 const MOST_RUNS: usize = 300;
 const MOST_REAL_TIME_RUNS: usize = 4;
-const MOST_BEATS: u64 = 300_000;
+const MOST_BEATS: u64 = 50_000;
 /// How many changes of one sort are tried.
 const MOST_ALIKE: usize = 60;
 /// A failure that rests on the program's own coins may pass under its very own choices.
@@ -30,7 +30,8 @@ pub(super) fn add(runner: &mut Runner<'_>, finding: &mut Finding) {
     let (real_time, last_beat) = (runner.settings.real_time, runner.beats + MOST_BEATS);
     let watched = |ops| Plan { watched: true, patient: true, ..Plan::following(ops) };
     let ops = runner.state().names.compile(script);
-    let state = runner.run(&|| watched(ops.clone()));
+    let state = runner.run(&|| Plan { narrated: true, ..watched(ops.clone()) });
+    let steady = story(state, true) == finding.failure.story;
     let (tape, stop_beat) = (state.tape(), state.run.stop.map_or(0, |stop| stop.beat));
     let mut tapes = vec![tape.clone(); if finding.failure.recurrence.is_some() && !real_time { SAME_AGAIN } else { 0 }];
     tapes
@@ -56,12 +57,12 @@ pub(super) fn add(runner: &mut Runner<'_>, finding: &mut Finding) {
 
     let mut best: Option<(usize, Passing)> = None;
     for tape in tapes.iter().take(if real_time { MOST_REAL_TIME_RUNS } else { MOST_RUNS }) {
-        if runner.beats >= last_beat && best.is_some() || runner.beats >= last_beat + MOST_BEATS {
+        if runner.beats >= last_beat && best.is_some() || runner.beats >= last_beat + 3 * MOST_BEATS {
             break;
         }
         let state = runner.run(&|| Plan { narrated: true, ..Plan::following(tape.ops()) });
         if state.violations.is_empty() && state.run.stop_seen {
-            let passing = Passing::of_run(state, &finding.failure.story);
+            let passing = Passing::of_run(state, &finding.failure.story, steady);
             let distance = distance(&finding.failure.story, &passing);
             if best.as_ref().is_none_or(|(least, _)| distance < *least) {
                 best = Some((distance, passing));

@@ -44,7 +44,7 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
             state.caveats.push(format!("run {number} failed, but reruns blame that on a busy machine"));
         } else if found.is_none() || story == Some(told.short()) {
             let finding = found.insert(Finding::of_run(state, true));
-            finding.failure.runs = number;
+            (finding.failure.runs, finding.failure.replayed) = (number, story.is_none());
             if story.is_none_or(|story| story == told.short()) {
                 break;
             }

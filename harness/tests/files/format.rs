@@ -61,6 +61,10 @@ fn each_mistake_is_named_at_its_line() {
         ("mode = 'replay'\n[search]\nruns = 5", 5, "makes none"),
         ("[search]\nruns = 1_000_000_000_000", 4, "from 1 to 100000000"),
         ("steps = [stop]", 3, "not valid TOML"),
+        ("mode =\u{a0}'replay'", 3, "U+00A0"),
+        ("mode\u{a0}= 'replay'", 3, "U+00A0"),
+        ("mode = “replay”", 3, "U+201C"),
+        ("mode = 'replay\u{200b}'", 3, "`replay\\u{200b}`"),
         ("subject = 't'", 3, "duplicate key"),
     ] {
         let error = parse(&with(rest)).unwrap_err();

@@ -14,14 +14,15 @@ const RIGHT: f64 = WIDTH - 8.0;
 const LINE: f64 = 15.0;
 const LANE: f64 = 24.0;
 /// Roughly, for telling whether a label fits.
-const LETTER: f64 = 6.6;
-const MOST_LANES: usize = 24;
+const LETTER: f64 = 7.0;
+const MOST_LANES: usize = 16;
+const LABEL_LINES: usize = 4;
 const MOST_MARKS: usize = 6;
 /// Up to this many events, a line joins each to the next.
 const MOST_JOINED: usize = 150;
 const COLOURS: usize = 6;
 
-/// Who has which lane, in the order in which they first act.
+/// Who has which lane, in the order in which they first act. Of too many, the involved and the busiest get one.
 pub(super) struct Lanes<'a> {
     names: Vec<&'a str>,
     /// Those who share the last lane.
@@ -33,13 +34,14 @@ pub(super) struct Lanes<'a> {
 impl<'a> Lanes<'a> {
     pub(super) fn of(runs: &[Run<'a>]) -> Lanes<'a> {
         let acts = || runs.iter().flat_map(|run| run.story.iter().map(move |entry| (run, entry)));
-        let mut seen = BTreeSet::new();
+        let mut seen = BTreeMap::<&str, usize>::new();
         let everyone = acts().filter(|(_, entry)| !is_mark(entry)).map(|(_, entry)| &*entry.who);
-        let mut names: Vec<&str> = everyone.filter(|who| seen.insert(*who)).collect();
+        let mut names: Vec<&str> =
+            everyone.filter(|who| *seen.entry(who).and_modify(|acts| *acts += 1).or_insert(1) == 1).collect();
         if names.len() > MOST_LANES {
             let matters = |(run, entry): &(&Run<'_>, &Entry)| run.is_about_item(entry) || entry.kind == EntryKind::Exit;
             let involved: BTreeSet<&str> = acts().filter(matters).map(|(_, entry)| &*entry.who).collect();
-            names.sort_by_key(|who| !involved.contains(who));
+            names.sort_by_key(|who| (!involved.contains(who), std::cmp::Reverse(seen[who])));
             names.truncate(MOST_LANES - 1);
         }
         let stated_phases = runs.iter().map(|run| phases::stated(run.story).len()).max().unwrap_or(0);
@@ -71,7 +73,7 @@ pub(super) fn write(out: &mut String, run: &Run<'_>, axis: &Axis, lanes: &Lanes<
     let xs: Vec<f64> = axis.places(run).into_iter().map(across).collect();
     let stated = phases::stated(run.story).into_iter().map(|phase| vec![phase]);
     let bands: Vec<_> = [phases::of_program(run.story)].into_iter().chain(stated).collect();
-    let first_band = 3.0 * LINE + 4.0;
+    let first_band = LABEL_LINES as f64 * LINE + 4.0;
     let top = first_band + (1 + lanes.stated_phases) as f64 * (LINE + 3.0);
     let others = (lanes.others > 0).then(|| format!("{} others", lanes.others));
     let names: Vec<&str> = lanes.names.iter().copied().chain(others.as_deref()).collect();
@@ -145,7 +147,7 @@ fn write_axis(out: &mut String, axis: &Axis, top: f64, bottom: f64) -> fmt::Resu
         if x >= free_from {
             write!(out, "<path class=\"track\" d=\"M{start:.1} {bottom}v5\"/>")?;
             writeln!(out, "<text class=\"tick\" x=\"{x:.1}\" y=\"{}\">{label}</text>", bottom + 16.0)?;
-            free_from = x + (label.len() + 1) as f64 * LETTER;
+            free_from = x + (label.len() + 2) as f64 * LETTER;
         }
         before = end;
     }
@@ -171,17 +173,16 @@ fn write_phases(out: &mut String, phases: &[phases::Phase<'_>], xs: &[f64], y: f
 
 fn marks(run: &Run<'_>, axis: &Axis, xs: &[f64]) -> Vec<Mark> {
     let whole_program = run.story.iter().zip(xs).filter(|(entry, _)| is_mark(entry)).take(MOST_MARKS);
-    let mut marks: Vec<Mark> = whole_program
-        .map(|(entry, x)| Mark {
-            x: *x,
-            class: "stop",
-            label: if entry.kind == EntryKind::Stop { "stop" } else { "kill" }.into(),
-        })
-        .collect();
-    marks.extend(run.deadlines.iter().rev().take(MOST_MARKS).map(|due| Mark {
+    let deadlines = run.deadlines[run.deadlines.len().saturating_sub(MOST_MARKS)..].iter().map(|due| Mark {
         x: across(axis.end_of(due.time)),
         class: "deadline",
         label: format!("{} deadline", Brief(due.bound)),
+    });
+    let mut marks: Vec<Mark> = deadlines.collect();
+    marks.extend(whole_program.map(|(entry, x)| Mark {
+        x: *x,
+        class: "stop",
+        label: if entry.kind == EntryKind::Stop { "stop" } else { "kill" }.into(),
     }));
     let last = xs.last().copied().unwrap_or(LEFT);
     marks.extend(run.first_difference.map(|index| Mark {
@@ -197,18 +198,23 @@ fn marks(run: &Run<'_>, axis: &Axis, xs: &[f64]) -> Vec<Mark> {
     marks
 }
 
-/// A label takes the lowest of three lines that has room for it.
-fn write_marks(out: &mut String, mut marks: Vec<Mark>, bottom: f64) -> fmt::Result {
-    marks.sort_by(|a, b| a.x.total_cmp(&b.x));
-    let mut free_from = [0.0_f64; 3];
-    for Mark { x, class, label } in marks {
-        let width = label.chars().count() as f64 * LETTER;
+/// A label takes the lowest line that has room for it. The last marks matter most, and pick first.
+fn write_marks(out: &mut String, marks: Vec<Mark>, bottom: f64) -> fmt::Result {
+    let (mut taken, mut labels) = (Vec::new(), String::new());
+    for Mark { x, class, label } in marks.into_iter().rev() {
+        let label = fitted(&label, WIDTH / 2.0);
+        let width = (label.chars().count() + 1) as f64 * LETTER;
         let start = (x - width / 2.0).min(WIDTH - width).max(0.0);
-        let line = (0..3).find(|line| free_from[*line] <= start).unwrap_or(2);
-        free_from[line] = start + width + LETTER;
-        let y = (3 - line) as f64 * LINE - 3.0;
-        write!(out, "<g class=\"mark {class}\"><path d=\"M{x:.1} {}V{bottom}\"/>", y + 3.0)?;
-        writeln!(out, "<text x=\"{:.1}\" y=\"{y}\">{}</text></g>", start + width / 2.0, Text(&label))?;
+        let is_free =
+            |line: &usize| !taken.iter().any(|(at, from, to)| at == line && *from < start + width && start < *to);
+        let line = (0..LABEL_LINES).find(is_free);
+        let y = (LABEL_LINES - line.unwrap_or(0)) as f64 * LINE - 3.0;
+        writeln!(out, "<path class=\"mark {class}\" d=\"M{x:.1} {}V{bottom}\"/>", y + 3.0)?;
+        if let Some(line) = line {
+            taken.push((line, start, start + width));
+            let x = start + width / 2.0;
+            writeln!(labels, "<text class=\"mark {class}\" x=\"{x:.1}\" y=\"{y}\">{}</text>", Text(&label))?;
+        }
     }
-    Ok(())
+    out.write_str(&labels)
 }

@@ -132,7 +132,7 @@ pub(super) fn search(runner: &mut Runner<'_>, deviations: u32) -> Verdict {
             let state = runner.run_tossing(Some(round), &plan);
             *story = fingerprint(state).with(state.run.polls);
             if !state.violations.is_empty()
-                && let Some(finding) = investigate(runner, number, first.as_ref())
+                && let Some(finding) = investigate(runner, number, false, first.as_ref())
             {
                 return Verdict::Failed(Box::new(finding));
             }

@@ -92,7 +92,7 @@ fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
         post.run.store(number, Relaxed);
         let state = runner.run_tossing((number > 1).then_some(number), &|| trial.plan());
         if !state.violations.is_empty() {
-            match investigate(runner, number, first.as_ref()) {
+            match investigate(runner, number, trial.is_simplest(), first.as_ref()) {
                 Some(finding) => return Verdict::Failed(Box::new(finding)),
                 // The rest of the search is planned from the probes.
                 None if trial.is_probe() && retries.next().is_some() => (again, number) = (Some(trial), number - 1),
@@ -113,9 +113,14 @@ fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
 }
 
 /// Confirms and shrinks the failure of the latest run. Gives `None` if a busy machine explains it.
-pub(crate) fn investigate(runner: &mut Runner<'_>, number: u64, first: Option<&FirstRun>) -> Option<Finding> {
+pub(crate) fn investigate(
+    runner: &mut Runner<'_>,
+    number: u64,
+    is_simplest: bool,
+    first: Option<&FirstRun>,
+) -> Option<Finding> {
     let post = runner.post;
-    let mut case = shrink::Case::open(runner, number);
+    let mut case = shrink::Case::open(runner, number, is_simplest);
     let survival = first.and_then(|first| first.outlived(runner, None));
     if survival.is_none() && !case.confirm(runner) {
         let Failure { rule, message, .. } = case.close().failure;

@@ -13,7 +13,7 @@ use crate::world::state::{Plan, State};
 use crate::world::strategy::Pace;
 use crate::world::tape::{Pin, Position, Tape};
 
-const RERUNS: u32 = 6;
+const RERUNS: u32 = 4;
 const REAL_TIME_RERUNS: u32 = 3;
 /// A failure that rests on rare coins is rerun up to this often, to see it once more with words.
 const MOST_RERUNS: u32 = 200;
@@ -32,18 +32,22 @@ pub(crate) struct Case {
     size: Size,
     narrated: bool,
     patient: bool,
+    /// A rerun must not be stopped as quiet before the failing run was.
+    quiet_from: Millis,
     suspect: Suspect,
     number: u64,
     recurrence: Recurrence,
     /// Every rerun told the very same story.
     steady: bool,
+    /// The search has already tried every simpler tape.
+    is_simplest: bool,
     runs_left: u32,
     last_beat: u64,
 }
 
 impl Case {
     /// Starts from the failure of the latest run, which is run `number` of the search.
-    pub(crate) fn open(runner: &mut Runner<'_>, number: u64) -> Case {
+    pub(crate) fn open(runner: &mut Runner<'_>, number: u64, is_simplest: bool) -> Case {
         let last_beat = runner.beats + MOST_BEATS;
         let state = runner.state();
         let tape = state.tape();
@@ -53,10 +57,12 @@ impl Case {
             tape,
             narrated: state.real_time,
             patient: state.patient,
+            quiet_from: state.run.stop.map_or(state.run.now, |stop| stop.time) + 1,
             suspect: Suspect::of(state),
             number,
             recurrence: Recurrence { recurred: 0, reruns: 0 },
             steady: !state.real_time,
+            is_simplest,
             runs_left: match state.real_time {
                 true if state.run.now > LONG_REAL_RUN => 0,
                 true => MOST_REAL_TIME_RUNS,
@@ -92,7 +98,7 @@ impl Case {
     }
 
     pub(crate) fn shrink(&mut self, runner: &mut Runner<'_>) {
-        if self.recurrence.recurred == 0 {
+        if self.recurrence.recurred == 0 || self.is_simplest {
             return;
         }
         loop {
@@ -126,7 +132,7 @@ impl Case {
         let optional = self.tape.pins.iter().filter(|pin| pin.step != Key::STOP).count();
         let base = Tape { choices: self.tape.choices.clone(), ..Tape::default() };
         let probe = Tape { pins: vec![stop], ..base.clone() };
-        let state = runner.run(&|| Plan { watched: true, patient: self.patient, ..Plan::following(probe.ops()) });
+        let state = runner.run(&|| Plan { watched: true, ..self.plan(&probe) });
         let groups = distinct(state, |_| true);
         let deviates = optional + self.tape.holds.len() > 0;
         for moment in groups.iter().map(|group| group[0]) {
@@ -179,6 +185,10 @@ impl Case {
         }
     }
 
+    fn plan(&self, tape: &Tape) -> Plan {
+        Plan { patient: self.patient, quiet_from: self.quiet_from, ..Plan::following(tape.ops()) }
+    }
+
     fn may_run(&self, runner: &Runner<'_>) -> bool {
         self.runs_left > 0 && runner.beats < self.last_beat
     }
@@ -202,9 +212,7 @@ impl Case {
     /// `None` if the run did not break the rule; otherwise whether it is simpler than the best so far.
     fn rerun(&mut self, runner: &mut Runner<'_>, tape: &Tape, pace: Pace) -> Option<bool> {
         let post = runner.post;
-        let plan =
-            || Plan { strategy: Box::new(pace), patient: self.patient, narrated: true, ..Plan::following(tape.ops()) };
-        let state = runner.run(&plan);
+        let state = runner.run(&|| Plan { strategy: Box::new(pace), narrated: true, ..self.plan(tape) });
         state.violations.first().filter(|violation| violation.rule == self.best.failure.rule)?;
         let tape = state.tape();
         let size = size(state, &tape);

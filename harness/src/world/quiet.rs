@@ -17,12 +17,23 @@ pub(crate) struct Patience {
 impl Patience {
     /// Long enough for one empty long poll.
     pub(crate) const SHORT: Patience = Patience { time: 25_000, beats: 64, total_beats: 20_000 };
-    /// An hour, or a quarter of one beside a 10 ms ticker.
     pub(crate) const LONG: Patience = Patience { time: 3_600_000, beats: 100_000, total_beats: 500_000 };
     pub(crate) const ENDLESS: Patience = Patience { time: 1 << 50, beats: 1 << 60, total_beats: 1 << 60 };
     /// On the real clock somebody is waiting for it.
     pub(crate) const REAL_SHORT: Patience = Patience { time: 250, beats: 1000, total_beats: 5000 };
     pub(crate) const REAL_LONG: Patience = Patience { time: 2000, beats: 10_000, total_beats: 20_000 };
+
+    /// An idle loop with more beats than this gets a quarter of the time.
+    const BUSY_LOOP: u64 = 2000;
+
+    /// When the quiet since `news` has lasted long enough.
+    pub(crate) fn ends(self, news: Mark, now: Mark) -> Millis {
+        match now.beat - news.beat {
+            beats if beats >= self.beats => now.time,
+            beats if beats >= Self::BUSY_LOOP => news.time + self.time / 4,
+            _ => news.time + self.time,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -152,8 +152,8 @@ impl State {
         let expects_news = self.agenda.pending_news > 0
             || matches!(self.script.waiting, Waiting::Time(_))
             || matches!(self.plan.waiting, Waiting::Time(_));
-        let quiet_until = self.run.news.time + patience.time;
-        let is_quiet = !expects_news && (now >= quiet_until || beat >= self.run.news.beat + patience.beats);
+        let quiet_until = patience.ends(self.run.news, self.mark()).max(self.quiet_from);
+        let is_quiet = !expects_news && now >= quiet_until;
         if is_quiet || beat >= patience.total_beats {
             self.pin(STOP_STEP, true);
             return Decision::Release(STOP_STEP);

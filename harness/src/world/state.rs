@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     pub(crate) strategy: Box<dyn Strategy>,
     /// Wait out the long quiet before the stop request lands unasked.
     pub(crate) patient: bool,
+    /// However quiet the run is, the stop request does not land unasked before this time.
+    pub(crate) quiet_from: Millis,
     /// Log the moments, for the search to build on.
     pub(crate) watched: bool,
     /// Put words to the events, for a report.
@@ -35,7 +37,14 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub(crate) fn following(ops: Vec<Op>) -> Plan {
-        Plan { ops, strategy: Box::new(Pace::default()), patient: false, watched: false, narrated: false }
+        Plan {
+            ops,
+            strategy: Box::new(Pace::default()),
+            patient: false,
+            quiet_from: 0,
+            watched: false,
+            narrated: false,
+        }
     }
 }
 
@@ -139,6 +148,7 @@ pub(crate) struct State {
     pub(crate) strategy: Box<dyn Strategy>,
     pub(crate) asks: Asks,
     pub(crate) patient: bool,
+    pub(crate) quiet_from: Millis,
     pub(crate) watched: bool,
     pub(crate) moments: Vec<Moment>,
     pub(crate) choices: Vec<Choice>,
@@ -183,6 +193,7 @@ impl State {
             strategy: Box::new(Pace::default()),
             asks: Asks::Never,
             patient: false,
+            quiet_from: 0,
             watched: false,
             moments: Vec::new(),
             choices: Vec::new(),
@@ -227,6 +238,7 @@ impl State {
         self.asks = plan.strategy.asks();
         self.strategy = plan.strategy;
         self.patient = plan.patient;
+        self.quiet_from = plan.quiet_from;
         self.watched = plan.watched;
 
         self.trace.push(Kind::START, 0, Subject::new(ActorId::TEST));

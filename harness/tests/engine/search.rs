@@ -275,3 +275,24 @@ fn a_fault_is_tried_several_times_in_a_row() {
     });
     assert!(failure.runs < 100, "{failure}");
 }
+
+#[test]
+fn a_failure_long_after_the_program_seems_quiet_recurs() {
+    let failure = breaks(Rule::PANIC, || async {
+        let is_slow = Counter::default();
+        let slow = is_slow.clone();
+        tokio::spawn(async move {
+            let start = tokio::time::Instant::now();
+            delay("connect", ms(0)..=ms(100)).await;
+            slow.set((ms(1)..ms(100)).contains(&start.elapsed()) as usize);
+        });
+        tokio::spawn(async move {
+            for tick in 0.. {
+                sleep(ms(10)).await;
+                assert!(tick < 90 || is_slow.get() == 0);
+            }
+        });
+        shutdown_requested().await;
+    });
+    assert_eq!(failure.recurrence, None, "{failure}");
+}

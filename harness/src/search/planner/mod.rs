@@ -72,6 +72,11 @@ impl Trial {
         matches!(&self.fill, Fill::Planned(candidate) if candidate.probe)
     }
 
+    /// Whether this is a calm run with the stop request at the first moment of a kind. Those come in order of time.
+    pub(crate) fn is_simplest(&self) -> bool {
+        matches!(&self.fill, Fill::Planned(Candidate { cost: 0, sweeps: true, .. }))
+    }
+
     pub(crate) fn plan(&self) -> Plan {
         let calm = Plan::following(self.tape.ops());
         match &self.fill {

@@ -132,6 +132,13 @@ pub(super) struct Body<'a> {
     returned: bool,
 }
 
+pub(super) enum Attended {
+    NotDue,
+    /// It is runnable, and the search has put off its turn.
+    Held,
+    Polled,
+}
+
 struct BodySignal {
     woken: AtomicBool,
     world: World,
@@ -160,17 +167,17 @@ impl<'a> Body<'a> {
         self.signal.woken.store(true, Relaxed);
     }
 
-    /// Says whether the body was polled.
-    pub(super) fn poll_if_due(&mut self, driver: &Driver) -> bool {
+    /// Polls the body if it has been woken and has its turn.
+    pub(super) fn attend(&mut self, driver: &Driver) -> Attended {
         if self.returned || !self.signal.woken.load(Relaxed) {
-            return false;
+            return Attended::NotDue;
         }
         self.signal.woken.store(false, Relaxed);
         let mut cx = Context::from_waker(&self.waker);
         if std::mem::replace(&mut self.started, true) {
             let turn = self.turn.get_or_insert_with(|| self.actor.turn("turn", None));
             if Pin::new(turn).poll(&mut cx).is_pending() {
-                return false;
+                return Attended::Held;
             }
             self.turn = None;
         }
@@ -180,6 +187,6 @@ impl<'a> Body<'a> {
         if self.returned {
             driver.exit();
         }
-        true
+        Attended::Polled
     }
 }

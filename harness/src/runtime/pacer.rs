@@ -44,6 +44,10 @@ impl Pacer {
         self.task.is_some() as usize
     }
 
+    pub(super) fn is_awaited(&self) -> bool {
+        self.awaited
+    }
+
     /// Puts the pacer at the back of the run queue, unless it is in it.
     pub(super) fn queue(&mut self) {
         self.awaited = true;

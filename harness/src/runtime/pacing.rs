@@ -12,7 +12,7 @@ use std::time::Duration;
 use tokio::runtime::RuntimeMetrics;
 use tokio::time::{Instant, Sleep};
 
-use super::host::Body;
+use super::host::{Attended, Body};
 use super::pacer::{Pacer, Ran};
 use super::spin::{Spin, SpinPolicy};
 use super::stalls::Stalls;
@@ -45,7 +45,6 @@ pub(super) struct Pacing {
     now: Millis,
     alarm: Option<(Pin<Box<Sleep>>, Millis)>,
     pacer: Pacer,
-    body_share: BodyShare,
     /// Only in real time.
     stalls: Option<Stalls>,
     counting: bool,
@@ -53,23 +52,6 @@ pub(super) struct Pacing {
     waiting: bool,
     end: Option<End>,
     pub(super) spin: Spin,
-}
-
-/// The body is polled once between two tasks, so that a body that is always runnable starves none.
-struct BodyShare {
-    used: bool,
-    renewed: bool,
-}
-
-impl BodyShare {
-    const FRESH: BodyShare = BodyShare { used: false, renewed: false };
-
-    /// A stop request that lands just after the body has spawned a task may overtake that task.
-    fn renew_once(&mut self) {
-        if self.used && !self.renewed {
-            *self = BodyShare { used: false, renewed: true };
-        }
-    }
 }
 
 impl Pacing {
@@ -91,7 +73,6 @@ impl Pacing {
             now,
             alarm: None,
             pacer: Pacer::default(),
-            body_share: BodyShare::FRESH,
             stalls: real_time.then(Stalls::new),
             counting: false,
             waiting: false,
@@ -177,27 +158,24 @@ impl Pacing {
         }
         let (counted, mut idle) = (std::mem::take(&mut self.counting), false);
         match self.pacer.ran() {
-            Ran::Task => {
-                self.body_share = BodyShare::FRESH;
-                if counted {
-                    self.polled();
-                }
-            }
-            // The pacer's own poll must change nothing, or a run would depend on whether its polls are counted.
+            Ran::Task if counted => self.polled(),
+            Ran::Task => {}
             Ran::Pacer { round, idle: alone } => {
                 self.spin.round_ended(round);
                 idle = alone;
-                if idle {
-                    self.body_share = BodyShare::FRESH;
-                } else {
-                    self.waker.wake_by_ref();
+                // The pacer's own poll is no boundary, or a run would depend on whether its polls are counted.
+                if !idle {
+                    return self.after_next_poll(counted);
                 }
             }
         }
+        // The body is polled once between two tasks, so that a body that is always runnable starves none.
+        let (mut body_polled, mut may_overtake) = (false, true);
         loop {
             let counting = match self.next(Boundary::Busy) {
                 Next::Acted => {
-                    self.body_share.renew_once();
+                    // A stop request that lands just after the body has spawned a task may overtake that task.
+                    body_polled = body_polled && !std::mem::take(&mut may_overtake);
                     idle = false;
                     continue;
                 }
@@ -205,10 +183,14 @@ impl Pacing {
                 Next::Kill => return Poll::Ready(End::Killed),
                 Next::Wait(_) | Next::Over => return Poll::Ready(End::Over),
             };
-            if !self.body_share.used && body.poll_if_due(&self.driver) {
-                self.polled();
-                (self.body_share.used, idle) = (true, false);
-                continue;
+            match if body_polled { Attended::NotDue } else { body.attend(&self.driver) } {
+                Attended::NotDue => {}
+                Attended::Held => continue,
+                Attended::Polled => {
+                    self.polled();
+                    (body_polled, idle) = (true, false);
+                    continue;
+                }
             }
             if self.spin.is_stalled() {
                 if let Some(end) = self.stalled() {
@@ -217,12 +199,21 @@ impl Pacing {
                 idle = false;
             }
             if !idle && (counting || self.spin.policy != SpinPolicy::Unexpected) {
-                self.counting = true;
-                self.pacer.queue();
-                self.waker.wake_by_ref();
+                return self.after_next_poll(true);
             }
-            return Poll::Pending;
+            // A pacer left in the queue must be seen to run, or a later task's poll would be taken for it.
+            return if self.pacer.is_awaited() { self.after_next_poll(false) } else { Poll::Pending };
         }
+    }
+
+    /// Has tokio come back after one more poll.
+    fn after_next_poll(&mut self, counting: bool) -> Poll<End> {
+        self.counting = counting;
+        if counting {
+            self.pacer.queue();
+        }
+        self.waker.wake_by_ref();
+        Poll::Pending
     }
 
     fn polled(&mut self) {

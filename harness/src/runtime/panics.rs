@@ -33,14 +33,13 @@ fn record(world: &World, info: &PanicHookInfo<'_>) {
     let task = tasks::current_name().unwrap_or_else(|| "a fake".into());
     let violation = limit_reached(message, &place)
         .unwrap_or_else(|| Violation::from_text(Rule::PANIC, &format!("{task} panicked at {place}: {message}")));
-    let panic = world.actor(&task);
-    if violation.rule == Rule::PANIC && !tasks::in_test_body() && world.with(|state| state.run.allows_panics) {
-        world.actor("test").count("allowed panic");
-        panic.event("panic").say(|| format!("panics at {place}, which the test allows"));
-    } else {
-        panic.event("panic").say(|| format!("panics at {place}"));
-        world.fail(violation);
-    }
+    let allowed =
+        violation.rule == Rule::PANIC && !tasks::in_test_body() && world.with(|state| state.run.allows_panics);
+    // A task's name depends on whether the run is narrated, so it is no part of the event's.
+    let test = world.actor("test");
+    test.event("panic")
+        .say_as(task, || format!("panics at {place}{}", if allowed { ", which the test allows" } else { "" }));
+    if allowed { test.count("allowed panic") } else { world.fail(violation) }
 }
 
 /// Some panics say that the harness was misused or cannot host the program, not that the program is wrong.

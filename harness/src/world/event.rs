@@ -33,6 +33,14 @@ impl NewEvent<'_> {
         self.record();
     }
 
+    pub(crate) fn say_as(mut self, task: String, text: impl FnOnce() -> String) {
+        self.subject.told = self.actor.tell(&self.subject, text);
+        if let Some(told) = &mut self.subject.told {
+            told.task = Some(task);
+        }
+        self.record();
+    }
+
     /// Records the event for scripts and expectations, and leaves it out of the story.
     pub fn record(self) {
         let NewEvent { actor, name, subject } = self;

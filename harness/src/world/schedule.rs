@@ -8,7 +8,11 @@ use super::state::{Phase, State};
 use super::strategy::{Asks, Scene};
 use super::tape::{Pin, Position};
 use super::trace::Subject;
+use crate::rule::{Rule, Violation};
 use crate::time::{Millis, NEVER};
+
+/// Keeps a loop without end from using up the machine's memory.
+const MOST_EVENTS: usize = 3_000_000;
 
 /// How long leftover tasks run on when there is something that they could touch.
 const LINGER: Patience = Patience { time: 600_000, beats: 200, total_beats: 0 };
@@ -37,6 +41,14 @@ pub(crate) enum Decision {
 impl State {
     pub(crate) fn decide(&mut self, boundary: Boundary) -> Decision {
         let idle = !matches!(boundary, Boundary::Busy);
+        if self.trace.events.len() > MOST_EVENTS {
+            let message = format!("one run has recorded more than {MOST_EVENTS} events");
+            self.fail(
+                Violation::new(Rule::UNSUPPORTED, message)
+                    .detail("Look for a loop without end, or give the test less input."),
+            );
+            return Decision::Over;
+        }
         if !self.violations.is_empty() {
             return Decision::Over;
         }
@@ -50,7 +62,7 @@ impl State {
         if self.watched {
             self.observe(idle, fresh);
         }
-        if let Some(id) = self.steered(idle) {
+        if let Some(id) = self.steered(boundary) {
             self.pin(id, idle);
             return Decision::Release(id);
         }
@@ -97,7 +109,8 @@ impl State {
     }
 
     /// The step that a script or the strategy wants at this very boundary.
-    fn steered(&mut self, idle: bool) -> Option<u32> {
+    fn steered(&mut self, boundary: Boundary) -> Option<u32> {
+        let idle = !matches!(boundary, Boundary::Busy);
         if !self.script.is_done() || !self.plan.is_done() {
             let (now, polls) = (self.run.now, self.run.polls);
             let mut stage = Stage { trace: &mut self.trace, agenda: &mut self.agenda, now, polls, idle };
@@ -106,7 +119,11 @@ impl State {
                 return release;
             }
         }
-        if !matches!((self.asks, idle), (Asks::Always, _) | (Asks::WhenIdle, true)) {
+        // In a stall a strategy could pick a looping task's next step for ever, and the clock would never move.
+        if !matches!(
+            (self.asks, boundary),
+            (Asks::Always, Boundary::Busy) | (Asks::Always | Asks::WhenIdle, Boundary::Idle)
+        ) {
             return None;
         }
         // A driver may show one boundary many times, and how many must not matter.

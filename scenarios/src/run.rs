@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use winddown_harness::fake::Printable;
 use winddown_harness::file::{Case, Census, FileError, Scenario, Store};
-use winddown_harness::{Failures, Outcome, Overrides, Rule, Search, Shard};
+use winddown_harness::{Failures, Outcome, Overrides, Rule, Search, Shard, Violation};
 
 use crate::report::{CaseReport, FileReport};
 use crate::set_up::SetUp;
@@ -95,6 +95,11 @@ impl Runner {
             let mut outcome = (subject.run)(self.search(scenario, &name).census(census));
             if let Outcome::Failed(failure) = &mut outcome {
                 scenario.locate(failure);
+                if failure.off_script && case.breaks.as_deref() == Some(failure.rule.name()) {
+                    let message =
+                        format!("the subject broke `{}`, but never got to the \"stop\" of the steps", failure.rule);
+                    **failure = Violation::new(Rule::SCRIPT_MISSED, message).into();
+                }
             }
             outcome
         };

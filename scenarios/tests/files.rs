@@ -142,6 +142,20 @@ fn a_subject_that_was_meant_to_fail_must_break_that_very_rule() {
 }
 
 #[test]
+fn an_expected_failure_counts_only_in_the_ordering_of_the_steps() {
+    for (mode, nth) in [("replay", 1), ("replay", 2), ("search", 1), ("search", 2)] {
+        let file =
+            format!("mode = '{mode}'\nsteps = [{{ wait_for = 'a', nth = {nth} }}, 'stop']\nexpect.breaks = 'panic'");
+        let report = run(&file, |_| async {
+            mark("a");
+            shutdown_requested().await;
+            panic!("in any ordering");
+        });
+        assert_eq!((report.is_as_expected(), report.error.is_none()), (nth == 1, true), "{file}: {report}");
+    }
+}
+
+#[test]
 fn a_file_saves_its_failure_beside_it_with_its_fakes_and_runs_that_first() {
     let folder = scratch();
     let subjects = |buggy| Subjects::new().add("s", move |fakes| taker(fakes, buggy));

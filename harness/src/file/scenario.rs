@@ -193,7 +193,8 @@ impl Scenario {
         let (mut required, mut preferred, mut optional) = (Vec::new(), Vec::new(), false);
         for (step, directive) in self.steps().iter().zip(self.script.directives()) {
             optional |= *directive == Directive::IfPossible;
-            let mut values = step.entries().unwrap_or_default().iter().map(|(_, value)| value);
+            let Data::Table(entries) = &step.data else { continue };
+            let mut values = entries.iter().map(|(_, value)| value);
             let name = directive.event().and_then(|_| values.find(|value| matches!(value.data, Data::Text(_))));
             let option = if let Directive::Choose(_, option) = directive { *option } else { 0 };
             if optional { &mut preferred } else { &mut required }.extend(name.map(|name| (name, option)));

@@ -37,6 +37,8 @@ pub struct Failure {
     pub runs: u64,
     /// It came of [`Search::replay`](crate::Search::replay), and no search was made.
     pub replayed: bool,
+    /// The run never got to the script's stop request, and was stopped once all was quiet.
+    pub off_script: bool,
     /// What the search controlled.
     pub level: Level,
     /// How often the failure came back under the same choices, if it did not always, or in real time.
@@ -85,6 +87,7 @@ impl Failure {
             notes: state.notes.clone(),
             story: story(state, narrated),
             deadlines: state.backdrop.deadlines.clone(),
+            off_script: state.run.stop.is_some() && state.script.owes_stop(),
             level: Level::of(state),
             script: Some(state.lasting_ops().iter().map(|op| state.names.directive(op)).collect()),
             ..Failure::from(first)
@@ -106,6 +109,7 @@ impl From<Violation> for Failure {
             nearest_pass: None,
             runs: 0,
             replayed: false,
+            off_script: false,
             level: Level::default(),
             recurrence: None,
             script: None,

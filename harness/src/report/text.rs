@@ -48,6 +48,9 @@ impl fmt::Display for Failure {
 pub(super) fn origin(failure: &Failure) -> Option<String> {
     let Failure { runs, level, .. } = failure;
     match (&failure.saved, &failure.script, failure.story.len()) {
+        (_, Some(_), _) if failure.off_script && failure.replayed => {
+            Some(format!("in a run that could not follow the pinned ordering to its stop request ({level})"))
+        }
         (Some(Saved::Recurred { .. }), ..) => Some(format!("a saved failure is back, ahead of the search ({level})")),
         (Some(Saved::Stale { .. }), ..) => None,
         (_, Some(_), _) if failure.replayed => Some(format!("in the pinned ordering ({level})")),

@@ -45,6 +45,7 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
         } else if found.is_none() || story == Some(told.short()) {
             let finding = found.insert(Finding::of_run(state, true));
             (finding.failure.runs, finding.failure.replayed) = (number, story.is_none());
+            finding.failure.off_script |= state.run.stop.is_some() && state.plan.owes_stop();
             if story.is_none_or(|story| story == told.short()) {
                 break;
             }

@@ -69,6 +69,11 @@ impl Cursor {
         self.ops.contains(&Directive::Stop)
     }
 
+    /// Whether the line that requests the stop is still to come.
+    pub(crate) fn owes_stop(&self) -> bool {
+        self.ops[self.next..].contains(&Directive::Stop)
+    }
+
     pub(crate) fn holds(&self, step: Key) -> bool {
         !self.held.is_empty() && (self.held.contains(&step) || self.held.contains(&step.any()))
     }

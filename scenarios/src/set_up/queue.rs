@@ -154,7 +154,7 @@ impl Trial {
             false => (NewMessage::new(value.text()?), None),
         };
         // A `Queue` puts a FIFO message that has no group in one.
-        let has_group = value.table(keys).is_ok_and(|table| table.get("group").is_some());
+        let has_group = value.is_table() && value.table(keys)?.get("group").is_some();
         let tried = if self.settings.fifo && !has_group { message.clone().group("default") } else { message.clone() };
         tried.check(&self.settings).map_err(|error| value.error(error.message()))?;
         Ok((message, window))

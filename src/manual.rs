@@ -45,3 +45,6 @@ pub mod proptest {}
 #[cfg(feature = "loom")]
 #[doc = include_str!("../docs/loom.md")]
 pub mod loom {}
+
+#[doc = include_str!("../docs/from-report-to-test.md")]
+pub mod from_report_to_test {}

@@ -19,6 +19,8 @@ pub use tokio as real;
 #[cfg(feature = "simulation")]
 mod branches;
 #[cfg(feature = "simulation")]
+mod older;
+#[cfg(feature = "simulation")]
 mod preempt;
 #[cfg(feature = "simulation")]
 pub mod sync;

@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 pub use tokio::sync::*;
 
+#[allow(unused_imports)]
+use crate::older::BlockingOwned as _;
+
 /// Defines a wrapper for one of tokio's locks, with what both have in common.
 macro_rules! lock {
     ($name:ident) => {

@@ -64,7 +64,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
         let mut spin = Some(Spin::new(host.spin));
         let drive = poll_fn(|cx| {
             if let Some(spin) = spin.take() {
-                Pacing::install(driver, spin, cx.waker());
+                Pacing::install(driver, spin, cx.waker(), body.signal.clone());
                 body.wake();
             }
             Pacing::on_poll(&mut body)
@@ -139,9 +139,15 @@ pub(super) enum Attended {
     Polled,
 }
 
-struct BodySignal {
+pub(super) struct BodySignal {
     woken: AtomicBool,
     world: World,
+}
+
+impl BodySignal {
+    pub(super) fn is_woken(&self) -> bool {
+        self.woken.load(Relaxed)
+    }
 }
 
 impl Wake for BodySignal {
@@ -169,10 +175,13 @@ impl<'a> Body<'a> {
 
     /// Polls the body if it has been woken and has its turn.
     pub(super) fn attend(&mut self, driver: &Driver) -> Attended {
-        if self.returned || !self.signal.woken.load(Relaxed) {
+        if !self.signal.is_woken() {
             return Attended::NotDue;
         }
         self.signal.woken.store(false, Relaxed);
+        if self.returned {
+            return Attended::NotDue;
+        }
         let mut cx = Context::from_waker(&self.waker);
         if std::mem::replace(&mut self.started, true) {
             let turn = self.turn.get_or_insert_with(|| self.actor.turn("turn", None));

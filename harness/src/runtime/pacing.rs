@@ -6,13 +6,14 @@
 use std::cell::RefCell;
 use std::future::Future;
 use std::pin::{Pin, pin};
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use tokio::runtime::RuntimeMetrics;
 use tokio::time::{Instant, Sleep};
 
-use super::host::{Attended, Body};
+use super::host::{Attended, Body, BodySignal};
 use super::pacer::{Pacer, Ran};
 use super::spin::{Spin, SpinPolicy};
 use super::stalls::Stalls;
@@ -38,6 +39,7 @@ pub(super) struct Pacing {
     driver: Driver,
     real_time: bool,
     waker: Waker,
+    body: Arc<BodySignal>,
     metrics: RuntimeMetrics,
     /// A reading of this runtime's clock, and the world's time at it.
     origin: (Instant, Millis),
@@ -56,7 +58,7 @@ pub(super) struct Pacing {
 
 impl Pacing {
     /// Must be called inside the runtime, with the waker of its `block_on` future.
-    pub(super) fn install(driver: &Driver, spin: Spin, waker: &Waker) {
+    pub(super) fn install(driver: &Driver, spin: Spin, waker: &Waker, body: Arc<BodySignal>) {
         driver.wake_with(waker);
         let (now, real_time) = driver.world().with(|state| (state.run.now, state.real_time));
         let reading = Instant::now();
@@ -67,6 +69,7 @@ impl Pacing {
             driver: driver.clone(),
             real_time,
             waker: waker.clone(),
+            body,
             metrics: tokio::runtime::Handle::current().metrics(),
             origin: (reading, now),
             reading,
@@ -222,6 +225,10 @@ impl Pacing {
     }
 
     fn idle(&mut self) {
+        // An older tokio calls the hook even though the test body is runnable.
+        if self.body.is_woken() {
+            return self.waker.wake_by_ref();
+        }
         if self.real_time {
             self.read_clock();
         } else if self.waiting {

@@ -7,6 +7,7 @@ mod args;
 mod calm;
 mod environment;
 mod fakes;
+mod file;
 mod helper;
 mod hub;
 mod lockstep;
@@ -24,4 +25,5 @@ mod verdict;
 mod watch;
 
 pub use args::{Args, run};
+pub use file::prepare;
 pub use helper::Helper;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use winddown_harness::{Entry, EntryKind, Script};
+use winddown_harness::{Directive, Entry, EntryKind, Script};
 
 use super::fakes::Behaviour;
 use super::subject::Subject;
@@ -35,6 +35,12 @@ pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
         scripts.extend(story.replies(&server.variable));
     }
     scripts
+}
+
+/// The choices that these scripts make, each on its own.
+pub fn choices_of(scripts: &[Script]) -> Vec<Script> {
+    let lines = scripts.iter().flat_map(Script::directives).filter(|line| matches!(line, Directive::Choose(..)));
+    lines.map(|choice| Script::from_iter([choice.clone()])).collect()
 }
 
 fn after(entry: &Entry) -> Script {

@@ -33,6 +33,11 @@ pub fn event_name(text: &str) -> String {
     format!("{PREFIX}{text}")
 }
 
+/// The text that the event of this name looks for, if it is a line of output.
+pub fn pattern(event: &str) -> Option<String> {
+    event.strip_prefix(PREFIX).map(str::to_owned)
+}
+
 /// How far some output got.
 #[derive(Debug)]
 pub struct Printed {
@@ -66,14 +71,15 @@ struct Log {
 struct Pattern {
     text: String,
     event: Actor,
+    is_awaited: bool,
     matches: u32,
 }
 
 impl Output {
     pub fn new(shared: &Shared, hub: &Rc<Hub>, file: &Path) -> io::Result<Output> {
         let pattern =
-            |text: &String| Pattern { text: text.clone(), event: hub.world().actor(&event_name(text)), matches: 0 };
-        let (file, patterns) = (io::BufWriter::new(File::create(file)?), shared.patterns.iter().map(pattern).collect());
+            |text: &String| Pattern { text: text.clone(), event: hub.world().actor(&event_name(text)), is_awaited: shared.lines.awaited.contains(text), matches: 0 };
+        let (file, patterns) = (io::BufWriter::new(File::create(file)?), shared.lines.patterns.iter().map(pattern).collect());
         let log = Log {
             file,
             bytes: 0,
@@ -107,8 +113,10 @@ impl Output {
     }
 
     pub fn standing(&self) -> Standing {
-        match &self.0.ready_text {
-            Some(text) if !self.0.ready.initialized() => Standing::Untouched(format!("printed {text:?}")),
+        let log = self.0.log.borrow();
+        match (&self.0.ready_text, log.patterns.iter().find(|pattern| pattern.is_awaited && pattern.matches == 0)) {
+            (Some(text), _) if !self.0.ready.initialized() => Standing::Untouched(format!("printed {text:?}")),
+            (_, Some(Pattern { text, .. })) => Standing::Unfinished(format!("no line held {text:?} for a whole grace")),
             _ => Standing::Done,
         }
     }

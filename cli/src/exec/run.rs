@@ -33,7 +33,7 @@ pub fn once(shared: &Shared, driver: &Driver, skips_polls: bool) -> io::Result<(
 
 async fn play(shared: &Shared, hub: &Rc<Hub>, folder: &std::path::Path, skips_polls: bool) -> io::Result<()> {
     let (subject, world) = (&shared.subject, hub.world());
-    shared.expectations.iter().for_each(|expectation| expectation.clone().apply(world));
+    shared.expectation.iter().for_each(|expectation| expectation.clone().apply(world));
     let (scratch, log) = (folder.join("scratch"), folder.join("output"));
     fs::create_dir(&scratch)?;
 

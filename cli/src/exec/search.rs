@@ -1,5 +1,6 @@
 //! Hands the runs of one command to the engine.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -11,7 +12,7 @@ use winddown_harness::{Expectation, Outcome, Rule, Search, Violation};
 use super::output::Printed;
 use super::process::Session;
 use super::subject::Subject;
-use super::{fakes, orderings, output, run, stand_in};
+use super::{fakes, orderings, output, run};
 
 /// A run spends about half its time waiting for the program's own timers.
 const RUNS_PER_CORE: usize = 2;
@@ -20,13 +21,21 @@ const MOST_AT_ONCE: usize = 8;
 /// A command that is ready to be searched.
 pub struct Exec(Arc<Shared>);
 
+/// Texts to look for in the output.
+#[derive(Default)]
+pub struct Lines {
+    /// A line that holds one of these is an event.
+    pub patterns: BTreeSet<String>,
+    /// A script waits for these before it requests the stop.
+    pub awaited: BTreeSet<String>,
+}
+
 /// What the runs of one command share.
 pub(super) struct Shared {
     pub subject: Subject,
     pub session: Session,
-    pub expectations: Vec<Expectation>,
-    /// The texts that make a line of output an event.
-    pub patterns: Vec<String>,
+    pub expectation: Option<Expectation>,
+    pub lines: Lines,
     /// What the program prints during a calm stop with one signal.
     pub calm_stop: OnceLock<Printed>,
     /// A replay sent a second signal, and had no calm stop to compare the output with.
@@ -38,23 +47,18 @@ pub(super) struct Shared {
 }
 
 impl Exec {
-    pub fn new(subject: Subject) -> io::Result<Exec> {
+    pub fn new(subject: Subject, mut lines: Lines) -> io::Result<Exec> {
         fakes::check(&subject)?;
         let session = Session::open()?;
-        if subject.child.is_some() {
-            stand_in::install(session.folder())?;
-        }
-        let mut patterns = subject.expect_lines.clone();
-        let lines = Expectation::Sequence(patterns.iter().map(|text| output::event_name(text)).collect());
-        let expectations = if patterns.is_empty() { Vec::new() } else { vec![lines] };
-        patterns.sort();
-        patterns.dedup();
+        let sequence = Expectation::Sequence(subject.expect_lines.iter().map(|text| output::event_name(text)).collect());
+        let expectation = (!subject.expect_lines.is_empty()).then_some(sequence);
+        lines.patterns.extend(subject.expect_lines.iter().cloned());
         let (calm_stop, verdict_needs_calm_stop, verdict_needs_polls, one_at_a_time) = Default::default();
         let shared = Shared {
             subject,
             session,
-            expectations,
-            patterns,
+            expectation,
+            lines,
             calm_stop,
             verdict_needs_calm_stop,
             verdict_needs_polls,
@@ -63,16 +67,19 @@ impl Exec {
         Ok(Exec(Arc::new(shared)))
     }
 
-    /// Makes `search` try each distinct step of a calm run.
-    pub fn sweep(&self, search: Search) -> Search {
+    /// Makes `search` try each distinct step of a calm run, or only each choice if its script `places_stop`.
+    pub fn sweep(&self, search: Search, places_stop: bool) -> Search {
         let subject = self.0.subject.clone();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let threads = if subject.shares_state() { 1 } else { MOST_AT_ONCE.min(cores * RUNS_PER_CORE) };
-        search.threads(threads).orderings(move |calm| orderings::list(&subject, calm))
+        search.threads(threads).orderings(move |calm| {
+            let scripts = orderings::list(&subject, calm);
+            if places_stop { orderings::choices_of(&scripts) } else { scripts }
+        })
     }
 
-    /// An error is a reason why the command could not be tested.
-    pub fn run(&self, search: Search) -> io::Result<Outcome> {
+    /// A breach of [`Rule::MISUSE`] is a reason why the command could not be tested.
+    pub fn run(&self, search: Search) -> Outcome {
         let mut outcome = self.drive(search.clone());
         if outcome.failure().is_none() && self.0.verdict_needs_calm_stop.load(Relaxed) {
             let calm = self.drive(Search::new().name("calm stop").orderings(|_| Vec::new()));
@@ -81,15 +88,10 @@ impl Exec {
         if outcome.failure().is_none() && self.0.verdict_needs_polls.load(Relaxed) {
             outcome = self.drive(search);
         }
-        match &mut outcome {
-            Outcome::Failed(failure) if failure.rule == Rule::MISUSE => {
-                let detail = failure.detail.iter().map(|detail| format!("\n{detail}"));
-                return Err(io::Error::other(failure.message.clone() + &detail.collect::<String>()));
-            }
-            Outcome::Failed(_) => {}
-            Outcome::Passed(summary) => fakes::qualify(&self.0.subject, summary),
+        if let Outcome::Passed(summary) = &mut outcome {
+            fakes::qualify(&self.0.subject, summary);
         }
-        Ok(outcome)
+        outcome
     }
 
     fn drive(&self, search: Search) -> Outcome {

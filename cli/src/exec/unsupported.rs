@@ -2,9 +2,12 @@
 
 use std::ffi::OsString;
 
+use winddown_harness::file::{FileError, Scenario, Value};
+use winddown_scenarios::Prepared;
+
 use crate::status::Ended;
 
-pub const NEEDS_LINUX: &str = "testing a real program needs Linux: run winddown in a container or a virtual machine";
+const NEEDS_LINUX: &str = "testing a real program needs Linux: run winddown in a container or a virtual machine";
 
 /// Tests the shutdown of a real program (Linux only).
 #[derive(clap::Args)]
@@ -15,4 +18,8 @@ pub struct Args {
 
 pub fn run(_: &Args) -> Ended {
     Err(NEEDS_LINUX.into())
+}
+
+pub fn prepare(_: &Scenario, table: &Value) -> Result<Prepared, FileError> {
+    Err(table.error(NEEDS_LINUX))
 }

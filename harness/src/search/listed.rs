@@ -122,11 +122,15 @@ impl Worker<'_, '_> {
     fn attempt(&mut self, number: u64, script: &Script) -> Option<Finding> {
         self.runner.post.run.store(number, Relaxed);
         let ops = self.runner.state().names.compile(script);
+        let is_whole_script = self.runner.settings.script.directives().is_empty();
         let state = self.runner.run(&|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
         (!state.violations.is_empty()).then(|| {
             let mut finding = Finding::of_run(state, true);
-            // The listed script says what was meant. The tape would pin the stop to whatever event came last.
-            (finding.failure.runs, finding.failure.script) = (number, Some(script.clone()));
+            finding.failure.runs = number;
+            // The listed script says what was meant. The tape pins the stop to whatever event came last.
+            if is_whole_script {
+                finding.failure.script = Some(script.clone());
+            }
             finding
         })
     }

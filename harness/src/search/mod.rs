@@ -119,8 +119,12 @@ impl Search {
     /// by default 40. For a driver whose runs cost seconds, and that knows which orderings matter.
     ///
     /// A failure is not shrunk. It is rerun with no other run beside it, and is only a note unless it comes back.
+    ///
+    /// This takes the place of the default search only: a [`Search::replay`] stays one.
     pub fn orderings(mut self, list: impl Fn(&[Entry]) -> Vec<Script> + Send + Sync + 'static) -> Search {
-        self.settings.mode = Mode::Listed(listed::Listed::new(Arc::new(list)));
+        if let Mode::Explore = self.settings.mode {
+            self.settings.mode = Mode::Listed(listed::Listed::new(Arc::new(list)));
+        }
         self
     }
 

@@ -39,14 +39,10 @@ impl Kept {
         let output = pipe::Receiver::from_owned_fd(output.into())?;
 
         let keeper = {
-            let mut helpers = session.helpers();
-            let janitor_input = helpers.janitor_input.as_ref().expect("the session is open").try_clone()?;
-            helpers.keepers.retain(|keeper| keeper.strong_count() > 0);
-            helpers.keepers.push(Arc::downgrade(&requests));
             let mut keeper = helper("keeper")?;
             environment.apply(&mut keeper);
-            keeper.arg("--").args(command);
-            keeper.stdin(OwnedFd::from(theirs)).stdout(output_writer).stderr(janitor_input).spawn()?
+            keeper.arg("--").args(command).stdin(OwnedFd::from(theirs)).stdout(output_writer);
+            session.start_keeper(&mut keeper, &requests)?
         };
         let mut kept = Self { keeper, requests, notices };
         match kept.notice().await? {

@@ -67,7 +67,8 @@ fn judge(args: &Args, overrides: &Overrides, title: &str) -> Result<Outcome, Box
 
     let found_by = Scenario::parse(Path::new("the command line"), &format!("version = 1\n{}", args.table.0))?;
     let replay = |saved: &Scenario| {
-        let exec = Exec::new(args.subject.clone(), file::lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
+        let exec =
+            Exec::new(args.subject.clone(), file::lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
         Ok(exec.run(exec.sweep(saved.configure(search()), false)))
     };
     Ok(Store::new(root, [title]).around(("exec", Some(&found_by)), replay, sweep)?)

@@ -21,22 +21,15 @@ pub struct Calm {
     start_within: Duration,
     active_at: Elapsed,
     progressed_at: Elapsed,
-    unfinished_at: Elapsed,
+    done_at: Option<Elapsed>,
 }
 
 impl Calm {
     pub fn new(subject: &Subject) -> Calm {
         let gives_work = !subject.sqs.is_empty() || subject.http || subject.child.is_some();
         let quiet = if gives_work && subject.tcp.is_empty() { KNOWN_END } else { GUESSED_END };
-        let (active_at, progressed_at, unfinished_at) = Default::default();
-        Calm {
-            quiet,
-            grace: subject.grace,
-            start_within: subject.start_within,
-            active_at,
-            progressed_at,
-            unfinished_at,
-        }
+        let (active_at, progressed_at, done_at) = Default::default();
+        Calm { quiet, grace: subject.grace, start_within: subject.start_within, active_at, progressed_at, done_at }
     }
 
     /// Takes in what has happened since the last call.
@@ -51,20 +44,20 @@ impl Calm {
 
     /// Whether the program has had long enough to touch a fake.
     pub fn start_is_overdue(&mut self, now: Elapsed) -> bool {
-        self.unfinished_at = now;
+        self.done_at = None;
         let waited = now.since(self.progressed_at);
         waited.idle >= self.start_within || waited.total >= self.start_within + BUSY_START
     }
 
     /// Whether work has been under way for so long that the stop should meet it as it is.
     pub fn work_is_overdue(&mut self, now: Elapsed) -> bool {
-        self.unfinished_at = now;
+        self.done_at = None;
         now.since(self.progressed_at).total >= self.grace
     }
 
     /// Whether nothing more is to be expected, now that the fakes' work is done.
-    pub fn is_over(&self, now: Elapsed) -> bool {
-        let done_for = now.since(self.unfinished_at);
+    pub fn is_over(&mut self, now: Elapsed) -> bool {
+        let done_for = now.since(*self.done_at.get_or_insert(now));
         now.since(self.active_at).idle.min(done_for.idle) >= self.quiet
             || done_for.idle >= self.quiet * CHATTY
             || done_for.total >= self.quiet * RESTLESS

@@ -77,12 +77,19 @@ impl<'r> Lockstep<'r> {
                 continue;
             }
             hub.tick();
-            self.calm.note(hub, self.watch.elapsed);
             pause = match hub.driver.next(Boundary::Idle, 1) {
-                Next::Acted | Next::Run { .. } => Duration::ZERO,
+                Next::Acted | Next::Run { .. } => {
+                    hub.active.set(true);
+                    Duration::ZERO
+                }
                 Next::Wait(until) => self.wait(until.map_or(NEVER, Duration::from_millis)),
                 Next::Kill | Next::Over => return Ok(None),
             };
+            self.calm.note(hub, self.watch.elapsed);
+            // A program that polls without pause always has a step due, so this cannot wait for a lull.
+            if !world.is_stop_requested() && self.stop_if_calm() {
+                pause = Duration::ZERO;
+            }
             if signal_is_due.swap(false, Relaxed)
                 && let Some(ending) = self.signal(program).await?
             {
@@ -137,8 +144,7 @@ impl<'r> Lockstep<'r> {
     /// The world has nothing to do before `until`. Gives the time to leave the program alone.
     fn wait(&mut self, until: Duration) -> Duration {
         let wait = until.saturating_sub(self.hub.world().now());
-        let acted = if self.stop.is_some() { self.skip(wait) } else { self.stop_if_calm() };
-        if acted { Duration::ZERO } else { wait.min(IDLE_PAUSE) }
+        if self.stop.is_some() && self.skip(wait) { Duration::ZERO } else { wait.min(IDLE_PAUSE) }
     }
 
     /// Skips the rest of a long poll that would end within the grace.

@@ -77,9 +77,14 @@ struct Pattern {
 
 impl Output {
     pub fn new(shared: &Shared, hub: &Rc<Hub>, file: &Path) -> io::Result<Output> {
-        let pattern =
-            |text: &String| Pattern { text: text.clone(), event: hub.world().actor(&event_name(text)), is_awaited: shared.lines.awaited.contains(text), matches: 0 };
-        let (file, patterns) = (io::BufWriter::new(File::create(file)?), shared.lines.patterns.iter().map(pattern).collect());
+        let pattern = |text: &String| Pattern {
+            text: text.clone(),
+            event: hub.world().actor(&event_name(text)),
+            is_awaited: shared.lines.awaited.contains(text),
+            matches: 0,
+        };
+        let (file, patterns) =
+            (io::BufWriter::new(File::create(file)?), shared.lines.patterns.iter().map(pattern).collect());
         let log = Log {
             file,
             bytes: 0,

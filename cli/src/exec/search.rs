@@ -50,7 +50,8 @@ impl Exec {
     pub fn new(subject: Subject, mut lines: Lines) -> io::Result<Exec> {
         fakes::check(&subject)?;
         let session = Session::open()?;
-        let sequence = Expectation::Sequence(subject.expect_lines.iter().map(|text| output::event_name(text)).collect());
+        let sequence =
+            Expectation::Sequence(subject.expect_lines.iter().map(|text| output::event_name(text)).collect());
         let expectation = (!subject.expect_lines.is_empty()).then_some(sequence);
         lines.patterns.extend(subject.expect_lines.iter().cloned());
         let (calm_stop, verdict_needs_calm_stop, verdict_needs_polls, one_at_a_time) = Default::default();

@@ -12,6 +12,8 @@ const GLIMPSES: u32 = 4;
 /// A program that computes without pause gets the next step after this much CPU time, and the ones after that sooner.
 const FIRST_WORK: Duration = Duration::from_millis(400);
 const FURTHER_WORK: Duration = Duration::from_millis(50);
+/// The same for one that is kept busy by a disk, or by children that come and go.
+const LONGEST_BUSY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
@@ -47,12 +49,21 @@ pub struct Watch {
     glimpses: u32,
     /// The CPU time at which a busy program counts as working.
     works_at: Duration,
+    busy_since: Duration,
 }
 
 impl Watch {
     pub fn start() -> Watch {
-        let (elapsed, delays) = Default::default();
-        Watch { elapsed, started: Instant::now(), delays, was_idle: false, glimpses: 0, works_at: FIRST_WORK }
+        let (elapsed, delays, busy_since) = Default::default();
+        Watch {
+            elapsed,
+            started: Instant::now(),
+            delays,
+            was_idle: false,
+            glimpses: 0,
+            works_at: FIRST_WORK,
+            busy_since,
+        }
     }
 
     pub async fn look(&mut self, program: &Kept) -> Activity {
@@ -79,10 +90,12 @@ impl Watch {
         let (activity, allowance) = match idle {
             _ if snapshot.is_empty() => return Activity::Gone,
             true => (Activity::Idle, FIRST_WORK),
-            false if used >= self.works_at => (Activity::Working, FURTHER_WORK),
+            false if used >= self.works_at || total >= self.busy_since + LONGEST_BUSY => {
+                (Activity::Working, FURTHER_WORK)
+            }
             false => return Activity::Busy,
         };
-        (self.glimpses, self.works_at) = (0, used + allowance);
+        (self.glimpses, self.works_at, self.busy_since) = (0, used + allowance, total);
         activity
     }
 }

@@ -85,7 +85,7 @@ pub fn run(args: &Args) -> Ended {
 }
 
 fn subjects() -> Subjects {
-    Subjects::of_catalogue()
+    Subjects::of_catalogue().commands(crate::exec::prepare)
 }
 
 fn overrides(args: &Args) -> Result<Overrides, String> {

@@ -3,6 +3,7 @@
 
 mod child;
 mod cleanup;
+mod file;
 mod queue;
 mod server;
 mod stop;

@@ -76,3 +76,8 @@ fn the_users_aws_settings_never_reach_the_program() {
         assert_has(&report, setting);
     }
 }
+
+#[test]
+fn a_worker_that_polls_without_pause_is_stopped_too() {
+    passes(&["--sqs", "jobs", "--runs", "2"], &worker(1, "release $handle").replace(":20,", ":0,"));
+}

@@ -46,7 +46,11 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
             let finding = found.insert(Finding::of_run(state, true));
             (finding.failure.runs, finding.failure.replayed) = (number, story.is_none());
             finding.failure.off_script |= state.run.stop.is_some() && state.plan.owes_stop();
-            if story.is_none_or(|story| story == told.short()) {
+            // A run on the real clock is never quite the same twice, and its tape would pin the stop by time.
+            if state.real_time {
+                finding.failure.script = Some(script.clone());
+            }
+            if state.real_time || story.is_none_or(|story| story == told.short()) {
                 break;
             }
             finding

@@ -17,8 +17,8 @@ pub struct Subject {
     /// How many messages the first queue gets
     #[arg(long, value_name = "N", default_value_t = 2, requires = "sqs", value_parser = clap::value_parser!(u16).range(..=1000))]
     pub messages: u16,
-    /// The body of each message; `{n}` stands for its number
-    #[arg(long, value_name = "TEXT", default_value = r#"{"id":{n}}"#, requires = "sqs")]
+    /// The body of each message; `{number}` stands for its number
+    #[arg(long, value_name = "TEXT", default_value = r#"{"id":{number}}"#, requires = "sqs")]
     pub body: String,
     /// Let a message be left to its visibility timeout
     #[arg(long, requires = "sqs")]

@@ -9,7 +9,7 @@ use super::explore::{Finding, Verdict};
 use super::runner::Runner;
 use crate::report::{Entry, Recurrence, story};
 use crate::rule::Rule;
-use crate::script::Script;
+use crate::script::{Directive, Script};
 use crate::sync::lock;
 use crate::world::state::{Plan, State};
 
@@ -122,15 +122,13 @@ impl Worker<'_, '_> {
     fn attempt(&mut self, number: u64, script: &Script) -> Option<Finding> {
         self.runner.post.run.store(number, Relaxed);
         let ops = self.runner.state().names.compile(script);
-        let is_whole_script = self.runner.settings.script.directives().is_empty();
+        let meant = joined(&self.runner.settings.script, script);
         let state = self.runner.run(&|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
         (!state.violations.is_empty()).then(|| {
             let mut finding = Finding::of_run(state, true);
             finding.failure.runs = number;
-            // The listed script says what was meant. The tape pins the stop to whatever event came last.
-            if is_whole_script {
-                finding.failure.script = Some(script.clone());
-            }
+            // The tape would pin the stop to whatever event came last, and to the time since.
+            finding.failure.script = meant.or(finding.failure.script);
             finding
         })
     }
@@ -145,8 +143,17 @@ impl Worker<'_, '_> {
     }
 }
 
+/// One script that does what these two do side by side, if one of them only holds and chooses.
+fn joined(one: &Script, other: &Script) -> Option<Script> {
+    let only_opens = |script: &Script| {
+        script.directives().iter().all(|line| matches!(line, Directive::Hold(_) | Directive::Choose(..)))
+    };
+    let (opening, rest) = [(one, other), (other, one)].into_iter().find(|(opening, _)| only_opens(opening))?;
+    Some(opening.directives().iter().chain(rest.directives()).cloned().collect())
+}
+
 fn stopped_as_planned(state: &State) -> bool {
-    let stop = state.plan.ops.iter().position(|op| *op == crate::script::Directive::Stop);
+    let stop = state.plan.ops.iter().position(|op| *op == Directive::Stop);
     state.run.stop.is_some() && stop.zip(state.plan.missed()).is_none_or(|(stop, missed)| missed > stop)
 }
 

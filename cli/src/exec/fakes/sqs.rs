@@ -62,7 +62,7 @@ pub fn check(subject: &Subject) -> io::Result<()> {
 }
 
 fn message(queue: &str, body: &str, number: u16) -> NewMessage {
-    let message = NewMessage::new(body.replace("{n}", &number.to_string()));
+    let message = NewMessage::new(body.replace("{number}", &number.to_string()));
     // In groups of their own, the messages of a FIFO queue can be in flight together.
     if queue.ends_with(".fifo") {
         message.group(&number.to_string()).deduplication_id(&number.to_string())

@@ -1,5 +1,6 @@
 //! The orderings worth a run, given the story of a calm one. The likeliest to fail come first.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use winddown_harness::{Directive, Entry, EntryKind, Script};
@@ -110,16 +111,16 @@ impl<'a> Story<'a> {
         scripts.into_iter().chain(probed).collect()
     }
 
-    /// The work comes after the start-up, so the latest reply is tried first. Replies that look alike are a poll.
+    /// A reply that is followed by a long pause has most likely started a job, so it is tried first.
     fn replies(&self, server: &str) -> Vec<Script> {
+        let all = self.all(&format!("{server}.reply"));
+        let next = all.iter().skip(1).chain(all.last());
+        let mut replies: Vec<_> = all.iter().zip(next).map(|(reply, next)| (next.time - reply.time, *reply)).collect();
+        replies.sort_by_key(|(pause, _)| Reverse(*pause));
+        // Replies that look alike are a poll.
         let mut alike = HashMap::new();
-        let mut replies = self.all(&format!("{server}.reply"));
-        replies.retain(|reply| *alike.entry(&reply.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
-        replies
-            .into_iter()
-            .rev()
-            .chain(self.first(&format!("{server}.request")))
-            .map(|entry| after(entry).stop())
-            .collect()
+        replies.retain(|(_, reply)| *alike.entry(&reply.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
+        let moments = replies.into_iter().map(|(_, reply)| reply).chain(self.first(&format!("{server}.request")));
+        moments.map(|entry| after(entry).stop()).collect()
     }
 }

@@ -52,7 +52,7 @@ impl Queue {
         lane.ledger.sees_work = true;
         let work = Work::of(fake.world.actor(&format!("{}.work", lane.actor.name()))).may_be_cut_off();
         drop(state);
-        work.watch(move |item, event, _| fake.state.lock().lane(queue).note_work(item, event));
+        work.watch(move |item, event, _| fake.state.lock().note_work(&fake, queue, item, event));
         work
     }
 

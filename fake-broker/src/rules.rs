@@ -26,7 +26,7 @@ pub const LOST: Rule = Rule::new(
     "Delete a message only when its work has succeeded. Release it otherwise.",
 );
 
-/// A message's work finished twice, and no fault or kill explains it.
+/// A message's work finished twice, or would have beside another consumer, and no fault or kill explains it.
 pub const HANDLED_TWICE: Rule = Rule::new(
     "handled twice",
     "Keep a message hidden for as long as its work runs, through the stop too, and delete it when the work is done.",

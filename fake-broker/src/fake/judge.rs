@@ -12,6 +12,8 @@ use crate::rules;
 
 const NEITHER: &str = "was received, then neither deleted nor released";
 const BY_ABORTED_RECEIVE: &str = "was taken by an aborted receive, and has to wait out its visibility timeout";
+const LAPSED: &str =
+    "stopped being renewed and became visible while its work ran, so another consumer would run it too";
 
 impl State {
     pub(super) fn judge(&mut self, fake: &Fake) {
@@ -21,6 +23,7 @@ impl State {
             let lane = &self.lanes[index];
             for (number, entry) in lane.ledger.entries() {
                 lane.judge_message(number, entry);
+                lane.judge_lapse(number, entry);
             }
             if !lane.ledger.sees_work && lane.ledger.entries().any(|(_, entry)| entry.was_delivered) {
                 let name = lane.actor.name();
@@ -29,6 +32,15 @@ impl State {
             }
             self.judge_polls(fake, QueueId(index));
         }
+    }
+
+    pub fn note_work(&mut self, fake: &Fake, queue: QueueId, item: &Item, event: WorkEvent) {
+        if event == WorkEvent::Finished {
+            // The model ends a timeout only when it is looked at, and it matters whether that was under the work.
+            self.broker.advance(fake.world.now(), queue);
+            self.absorb(fake);
+        }
+        self.lane(queue).note_work(item, event);
     }
 
     pub(super) fn kill(&mut self) {
@@ -112,7 +124,7 @@ impl State {
 }
 
 impl Lane {
-    pub fn note_work(&mut self, item: &Item, event: WorkEvent) {
+    fn note_work(&mut self, item: &Item, event: WorkEvent) {
         let name = self.actor.name();
         let (number, entry) = match self.ledger.worked(item, event) {
             Ok(found) => found,
@@ -163,6 +175,18 @@ impl Lane {
         match self.redelivery {
             Redelivery::Any => self.actor.count("redelivery"),
             _ => self.fail(rule, number, &what),
+        }
+    }
+
+    /// A test with one consumer has nobody to take the message that a heartbeat let go. Production has.
+    fn judge_lapse(&self, number: u64, entry: &Entry) {
+        if !entry.lapsed || entry.ending != Some(WorkEvent::Finished) {
+            return;
+        }
+        if entry.renewed && self.redelivery != Redelivery::Any {
+            self.fail(rules::HANDLED_TWICE, number, LAPSED);
+        } else {
+            self.actor.count("outlasted_timeout");
         }
     }
 

@@ -22,6 +22,10 @@ pub(super) struct Entry {
     pub unseen: Option<u32>,
     /// The program chose when the message comes back, with no work running on it.
     pub deferred: bool,
+    /// The program has set its timeout anew while work ran on it.
+    pub renewed: bool,
+    /// Its timeout ran out under the latest delivery's work, and no fault explains that.
+    pub lapsed: bool,
     pub acknowledged: bool,
     /// The program sent its body on after it was delivered, and so handed its work over.
     pub forwarded: bool,
@@ -84,7 +88,11 @@ impl Ledger {
         let Some(entry) = self.entries.get_mut(number as usize - 1) else { return };
         match change {
             Change::Retimed { receipt, timeout, .. } if timeout.is_zero() => entry.release(receipt),
-            Change::Retimed { sooner, .. } => entry.deferred = entry.running == 0 && (sooner || entry.ending.is_some()),
+            Change::Retimed { sooner, .. } => {
+                entry.deferred = entry.running == 0 && (sooner || entry.ending.is_some());
+                entry.renewed |= entry.running > 0;
+            }
+            Change::TimedOut(_) => entry.lapsed = entry.running > 0 && !entry.may_repeat,
             Change::Acknowledged { receipt, survives } => {
                 entry.let_go(receipt);
                 entry.acknowledged = true;
@@ -93,7 +101,7 @@ impl Ledger {
                 self.active.update(number, entry);
             }
             Change::DeadLettered(_) | Change::Discarded(_) => entry.gone = true,
-            Change::Arrived(..) | Change::Hidden(..) | Change::TimedOut(_) => {}
+            Change::Arrived(..) | Change::Hidden(..) => {}
         }
     }
 
@@ -109,7 +117,7 @@ impl Ledger {
             entry.ignored = entry.ignored.or(entry.held.filter(|earlier| *earlier != receipt.receive));
         }
         entry.unseen.take_if(|unseen| *unseen == receipt.receive);
-        (entry.was_delivered, entry.awaits_work) = (true, true);
+        (entry.was_delivered, entry.awaits_work, entry.lapsed) = (true, true, false);
         (entry.held, entry.ending, entry.deferred, entry.excused) = (Some(receipt.receive), None, false, false);
     }
 

@@ -1,7 +1,7 @@
 //! What becomes of a message that the program has been given.
 
 use tokio::time::{sleep, timeout};
-use winddown_broker::{Queue, rules};
+use winddown_broker::{Fault, Operation, Queue, rules};
 use winddown_harness::{Rule, kill, shutdown_requested};
 
 use super::{fails, headline, loaded, passes, search, secs, take};
@@ -226,4 +226,45 @@ fn a_kill_loses_what_was_deleted_first() {
 #[test]
 fn input_that_no_run_takes_is_vacuous() {
     assert_eq!(fails(|| async { Queue::new("jobs").send("resize photo") }).rule, Rule::VACUOUS);
+}
+
+/// One consumer, whose job takes a minute. Each renewal buys 30 s, and they come 20 s apart.
+async fn renew_a_long_job(jobs: Queue, renewals: u32) {
+    let message = take(&jobs).await;
+    let heartbeat = async {
+        for _ in 0..renewals {
+            sleep(secs(20)).await;
+            let _ = jobs.client().change_visibility(&message, secs(30)).await;
+        }
+    };
+    let work = jobs.work();
+    tokio::join!(work.wrap(&message, sleep(secs(60))), heartbeat);
+    jobs.client().delete(&message).await.unwrap();
+}
+
+#[test]
+fn a_heartbeat_that_ends_before_its_work_fails_with_one_consumer_too() {
+    let failure = fails(|| renew_a_long_job(loaded(), 1));
+    assert_eq!(failure.rule, rules::HANDLED_TWICE);
+    assert!(failure.message.contains("#1 stopped being renewed"), "{failure}");
+    assert_eq!(passes(|| renew_a_long_job(loaded(), 2)).times_decided("jobs.outlasted_timeout"), 0);
+}
+
+#[test]
+fn work_may_outlast_a_timeout_that_was_never_renewed_or_when_any_redelivery_is_allowed() {
+    assert!(passes(|| renew_a_long_job(loaded(), 0)).times_decided("jobs.outlasted_timeout") > 0);
+    passes(|| {
+        let jobs = loaded();
+        jobs.allow_any_redelivery();
+        renew_a_long_job(jobs, 1)
+    });
+}
+
+#[test]
+fn a_renewal_that_a_fault_refused_excuses_the_lapse() {
+    passes(|| {
+        let jobs = loaded();
+        jobs.fail_next(Operation::ChangeVisibility, Fault::Throttled);
+        renew_a_long_job(jobs, 2)
+    });
 }

@@ -132,6 +132,11 @@ impl Queue {
         self.0.fake.state.lock().lane(self.0.queue).redelivery = Redelivery::Prompt;
     }
 
+    /// Tightens the rules: a delete or a release that a fault refuses must be tried again until it gets through.
+    pub fn expect_retries(&self) {
+        self.0.fake.state.lock().lane(self.0.queue).must_retry = true;
+    }
+
     /// Loosens the rules: a message may be left hidden or handled twice. Losing one still fails.
     pub fn allow_any_redelivery(&self) {
         self.0.fake.state.lock().lane(self.0.queue).redelivery = Redelivery::Any;

@@ -41,3 +41,7 @@ pub const SLOW_REDELIVERY: Rule = Rule::new(
 /// A receive began after the test had said that none may.
 pub const LATE_RECEIVE: Rule =
     Rule::new("receive after stop", "Look at the stop flag just before each receive, after every other wait.");
+
+/// A fault refused a delete or a release, and the program gave up on it, though the test expects retries.
+pub const NOT_RETRIED: Rule =
+    Rule::new("not retried", "Try a failed delete or release again, during the stop too, and wait for the answer.");

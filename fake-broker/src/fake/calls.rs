@@ -127,12 +127,12 @@ impl State {
         let lane = &mut self.lanes[queue.0];
         let own = |receipt: &&crate::Receipt| receipt.message.queue == queue;
         if let Some(error) = lane.faults.refusal(&lane.actor, operation) {
-            receipts.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt));
+            receipts.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
             return Err(error);
         }
         let mut luck = SearchedLuck { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
         let result = run(&mut self.broker, fake.world.now(), &mut luck);
-        luck.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt));
+        luck.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
         if operation == Operation::Release {
             // A release that comes too late to be accepted still shows that the program gave the message up.
             receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt));

@@ -161,6 +161,8 @@ impl Lane {
             (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE.into())
         } else if entry.acknowledged || entry.gone || !(held || owed) {
             return;
+        } else if entry.refused && self.must_retry {
+            (rules::NOT_RETRIED, format!("was left hidden when its {} failed", if owed { "delete" } else { "release" }))
         } else if entry.excused {
             return self.actor.count("redelivery");
         } else if owed {

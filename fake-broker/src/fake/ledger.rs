@@ -6,7 +6,7 @@ use std::sync::Arc;
 use winddown_harness::Item;
 use winddown_harness::fake::WorkEvent;
 
-use crate::model::{Change, Message, MessageId, Receipt};
+use crate::model::{Change, Message, MessageId, Operation, Receipt};
 
 #[derive(Default)]
 pub(super) struct Entry {
@@ -33,7 +33,9 @@ pub(super) struct Entry {
     pub gone: bool,
     /// A fault or a kill got in the way of the latest delivery's delete or release.
     pub excused: bool,
-    /// That has happened at some time, or the broker kept a copy: handling it again is not the program's fault.
+    /// It was a fault, and it struck the delete or the release itself.
+    pub refused: bool,
+    /// It has been excused at some time, or the broker kept a copy: handling it again is not the program's fault.
     pub may_repeat: bool,
     pub running: u32,
     pub finished: u32,
@@ -117,7 +119,7 @@ impl Ledger {
             entry.ignored = entry.ignored.or(entry.held.filter(|earlier| *earlier != receipt.receive));
         }
         entry.unseen.take_if(|unseen| *unseen == receipt.receive);
-        (entry.was_delivered, entry.awaits_work, entry.lapsed) = (true, true, false);
+        (entry.was_delivered, entry.awaits_work, entry.lapsed, entry.refused) = (true, true, false, false);
         (entry.held, entry.ending, entry.deferred, entry.excused) = (Some(receipt.receive), None, false, false);
     }
 
@@ -133,9 +135,10 @@ impl Ledger {
         }
     }
 
-    pub(super) fn excuse(&mut self, receipt: Receipt) {
+    pub(super) fn excuse(&mut self, receipt: Receipt, operation: Operation) {
         if let Some(entry) = self.entry(receipt.message) {
             (entry.excused, entry.may_repeat) = (true, true);
+            entry.refused |= matches!(operation, Operation::Delete | Operation::Release);
         }
     }
 
@@ -160,6 +163,7 @@ impl Ledger {
         for &number in self.active.0.values().flatten() {
             let entry = &mut self.entries[number as usize - 1];
             entry.may_repeat |= entry.finished > 0;
+            entry.refused = false;
             (entry.excused, entry.awaits_work, entry.running, entry.ignored) = (true, false, 0, None);
         }
     }

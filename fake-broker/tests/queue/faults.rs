@@ -1,5 +1,5 @@
 use tokio_util::sync::CancellationToken;
-use winddown_broker::{ErrorKind, Fault, Operation, Queue, Receive};
+use winddown_broker::{ErrorKind, Fault, Operation, Queue, Receive, rules};
 use winddown_harness::{Rule, Search, run_and_stop};
 
 use super::{fails, loaded, passes, secs, take};
@@ -93,4 +93,32 @@ fn a_correct_worker_passes_under_every_fault_though_it_retries_nothing() {
     for fault in ["throttled", "server_error", "lost_reply", "failed_entry", "duplicate", "short_receive"] {
         assert!(summary.times_decided(&format!("jobs.{fault}")) > 0, "no run met {fault}");
     }
+}
+
+async fn settle_under_faults(deletes: bool, attempts: u32) {
+    let jobs = loaded();
+    jobs.expect_retries();
+    let message = take(&jobs).await;
+    jobs.allow_faults(Fault::ALL);
+    if deletes {
+        jobs.work().run(&message).await.unwrap();
+    }
+    for _ in 0..attempts {
+        let call = if deletes { jobs.client().delete(&message) } else { jobs.client().release(&message) };
+        if call.await.is_ok() {
+            break;
+        }
+    }
+}
+
+#[test]
+fn a_refused_delete_or_release_must_be_retried_if_the_test_expects_that() {
+    let failure = fails(|| settle_under_faults(true, 1));
+    assert_eq!(
+        (failure.rule, &*failure.message),
+        (rules::NOT_RETRIED, "jobs #1 was left hidden when its delete failed")
+    );
+    assert_eq!(fails(|| settle_under_faults(false, 1)).message, "jobs #1 was left hidden when its release failed");
+    passes(|| settle_under_faults(true, 3));
+    passes(|| settle_under_faults(false, 3));
 }

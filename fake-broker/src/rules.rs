@@ -14,6 +14,12 @@ pub(crate) const STRANDED_BY_PENDING_RECEIVE: Rule = Rule::new(
     "A pending receive is work in flight. Await it or abort it, and process or release what it returns.",
 );
 
+/// The same rule, with advice for the case that the story ends with the message's delivery.
+pub(crate) const STRANDED_BEFORE_ITS_WORK: Rule = Rule::new(
+    STRANDED.name(),
+    "No work had started on it. Look for a message left in a channel, waiting for a permit, or in a task that had not run yet.",
+);
+
 /// A message's work finished and the message was not deleted, so the work will be done again.
 pub const NOT_ACKNOWLEDGED: Rule = Rule::new(
     "finished but not acknowledged",

@@ -171,6 +171,8 @@ impl Lane {
             return self.actor.count("retry");
         } else if failed {
             (rules::SLOW_REDELIVERY, "was not released when its work failed".into())
+        } else if self.ledger.sees_work && entry.awaits_work && entry.running == 0 {
+            (rules::STRANDED_BEFORE_ITS_WORK, NEITHER.into())
         } else {
             (rules::STRANDED, work_state(entry).map_or(NEITHER.into(), |work| format!("{NEITHER}; its work {work}")))
         };

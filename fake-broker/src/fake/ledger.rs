@@ -13,7 +13,7 @@ pub(super) struct Entry {
     pub body: Arc<str>,
     pub was_delivered: bool,
     /// No work has started since the latest delivery, and some still may.
-    awaits_work: bool,
+    pub awaits_work: bool,
     /// The receive whose reply the program has read, and not yet answered with a delete or a release.
     pub held: Option<u32>,
     /// A delivery that the stopping program sat on until the message was delivered again.

@@ -268,3 +268,18 @@ fn a_renewal_that_a_fault_refused_excuses_the_lapse() {
         renew_a_long_job(jobs, 2)
     });
 }
+
+#[test]
+fn the_advice_tells_a_message_that_never_reached_its_handler_from_one_that_did() {
+    async fn strand(starts: bool) {
+        let jobs = loaded();
+        let (message, work) = (take(&jobs).await, jobs.work());
+        if starts {
+            timeout(secs(1), work.wrap(&message, sleep(secs(2)))).await.unwrap_err();
+        }
+    }
+    let (waiting, started) = (fails(|| strand(false)), fails(|| strand(true)));
+    assert_eq!([waiting.rule, started.rule], [rules::STRANDED; 2]);
+    assert!(waiting.to_string().contains("No work had started on it"), "{waiting}");
+    assert!(!started.to_string().contains("No work had started on it"), "{started}");
+}

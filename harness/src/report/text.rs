@@ -1,5 +1,6 @@
 //! A failure as text for a terminal.
 
+use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use super::failure::{Failure, Recurrence};
@@ -7,7 +8,8 @@ use super::story::{Entry, EntryKind};
 use crate::file::Saved;
 use crate::time::Brief;
 
-/// A longer story keeps only the lines about the item, around the stop request, and at the end.
+/// A longer story keeps only the lines about the item, around the stop request and at the end, and those that
+/// repeat no earlier line if they are few.
 const LONGEST_STORY: usize = 30;
 const WIDEST_TEXT: usize = 60;
 
@@ -148,6 +150,13 @@ pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
         story.iter().enumerate().filter(|(_, entry)| !matches!(entry.kind, EntryKind::Event | EntryKind::Log)).take(4);
     for index in landmarks.map(|(index, _)| index).chain([story.len() - 1]) {
         kept[index.saturating_sub(5)..story.len().min(index + 5)].fill(true);
+    }
+    // A polling loop makes a story long, and what happened only once must not go with its repeats.
+    let mut seen = HashSet::new();
+    let firsts = (0..story.len()).filter(|index| seen.insert((&story[*index].event, story[*index].item)));
+    let firsts: Vec<_> = firsts.take(LONGEST_STORY + 1).collect();
+    if firsts.len() <= LONGEST_STORY {
+        firsts.into_iter().for_each(|index| kept[index] = true);
     }
     kept
 }

@@ -58,3 +58,19 @@ fn check_panics_with_the_report() {
         stops_within(secs(2), std::future::pending::<()>()).await;
     });
 }
+
+#[test]
+fn a_story_that_is_long_with_repeats_keeps_what_happened_once() {
+    let failure = breaks(Rule::OVERRUN, || async {
+        shutdown_requested().await;
+        stops_within(secs(2), async {
+            for pass in 0.. {
+                mark(if pass == 100 { "lost the lease" } else { "polled" });
+                tokio::time::sleep(ms(10)).await;
+            }
+        })
+        .await;
+    });
+    let report = failure.to_string();
+    assert!(report.lines().count() < 30 && report.contains("lost the lease"), "{report}");
+}

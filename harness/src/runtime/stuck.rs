@@ -27,11 +27,14 @@ struct Stuck {
 /// Adds the list to the report of a finished run, if its failure calls for one. This polls the program once more.
 pub(super) fn report(world: &World, runtime: &Runtime, body: Option<Poller<'_>>) {
     let wanted = world.is_narrated()
-        && world.with(|state| {
-            (cfg!(tokio_unstable) || state.run.uses_drop_in)
-                && state.violations.first().is_some_and(|violation| ABOUT_TASKS.contains(&violation.rule))
-        });
+        && world.with(|state| state.violations.first().is_some_and(|violation| ABOUT_TASKS.contains(&violation.rule)));
     if !wanted {
+        return;
+    }
+    if !cfg!(tokio_unstable) && !world.with(|state| state.run.uses_drop_in) {
+        if world.with(|state| state.violations[0].detail.is_none() && state.notes.is_empty()) {
+            world.note("no fake is being waited for. To list the tasks that are alive, replay with RUSTFLAGS=\"--cfg tokio_unstable\"");
+        }
         return;
     }
     let asked = ask();

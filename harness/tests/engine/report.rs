@@ -74,3 +74,16 @@ fn a_story_that_is_long_with_repeats_keeps_what_happened_once() {
     let report = failure.to_string();
     assert!(report.lines().count() < 30 && report.contains("lost the lease"), "{report}");
 }
+
+#[test]
+#[cfg_attr(tokio_unstable, ignore = "the hooked level lists the tasks")]
+fn a_hang_with_no_other_clue_says_how_to_list_the_tasks() {
+    async fn wait_for_ever(on_work: bool) {
+        shutdown_requested().await;
+        let never = std::future::pending::<()>;
+        stops_within(secs(2), async { if on_work { Work::new("job").wrap(1, never()).await } else { never().await } })
+            .await;
+    }
+    assert!(breaks(Rule::OVERRUN, || wait_for_ever(false)).to_string().contains("--cfg tokio_unstable"));
+    assert!(!breaks(Rule::OVERRUN, || wait_for_ever(true)).to_string().contains("--cfg tokio_unstable"));
+}

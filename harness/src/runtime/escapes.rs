@@ -54,19 +54,33 @@ pub(super) fn excuse_timeout(world: &World) {
     if !world.with(|state| !state.real_time && state.violations.first().is_some_and(timed_out)) {
         return;
     }
-    if started_threads().is_some_and(|threads| threads > 0) {
+    let threads = thread_names();
+    // On Linux a thread inherits the name of the one that started it, and each worker's name is its own.
+    let ours = thread_name("/proc/thread-self".into());
+    if threads.iter().filter(|name| Some(*name) == ours.as_ref()).count() > 1 {
         let violation = Violation::new(Rule::UNSUPPORTED, "the run timed out beside a real thread that it had started").detail(
             "The paused clock jumps as soon as every task waits, whatever a thread is doing. Use `spawn_blocking`, which \
-             holds the clock, or run on the real clock with `#[winddown::test(real_time)]`.",
+             holds the clock, for work that ends by itself. Otherwise run on the real clock with `#[winddown::test(real_time)]`.",
         );
         world.with(|state| state.violations.insert(0, violation));
+    } else if let Some(timer) = FOREIGN_TIMERS.iter().find(|timer| threads.iter().any(|name| name == *timer)) {
+        // One such thread serves the whole process, so it may be another test's, and the verdict must not rest on it.
+        world.note(format!(
+            "this process uses `{timer}`, whose timers ignore the paused clock. If the stop waits for one, this is no \
+             bug: give the program a tokio timer, or use `#[winddown::test(real_time)]`"
+        ));
     }
 }
 
-/// On Linux a thread inherits the name of the one that started it, and each worker's name is its own.
-fn started_threads() -> Option<usize> {
-    let name = |thread: std::path::PathBuf| std::fs::read(thread.join("comm")).ok();
-    let ours = name("/proc/thread-self".into())?;
-    let threads = std::fs::read_dir("/proc/self/task").ok()?.flatten();
-    threads.filter(|thread| name(thread.path()).as_ref() == Some(&ours)).count().checked_sub(1)
+/// Crates that keep time on a thread of their own, which bears their name.
+const FOREIGN_TIMERS: [&str; 2] = ["futures-timer", "async-io"];
+
+/// Only Linux tells.
+fn thread_names() -> Vec<String> {
+    let threads = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    threads.filter_map(|thread| thread_name(thread.path())).collect()
+}
+
+fn thread_name(thread: std::path::PathBuf) -> Option<String> {
+    Some(String::from_utf8_lossy(&std::fs::read(thread.join("comm")).ok()?).trim_end().to_owned())
 }

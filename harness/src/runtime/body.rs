@@ -132,7 +132,7 @@ pub fn delay<W: Into<Window>>(name: &str, window: W) -> impl Future<Output = ()>
         actor
             .step("", window)
             .at(site)
-            .say(|| format!("{} ends, begun at {}", actor.name(), Brief(since)))
+            .say(|| format!("finishes {}, begun at {}", actor.name(), Brief(since)))
             .wait()
             .await;
     }

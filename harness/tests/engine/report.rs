@@ -87,3 +87,12 @@ fn a_hang_with_no_other_clue_says_how_to_list_the_tasks() {
     assert!(breaks(Rule::OVERRUN, || wait_for_ever(false)).to_string().contains("--cfg tokio_unstable"));
     assert!(!breaks(Rule::OVERRUN, || wait_for_ever(true)).to_string().contains("--cfg tokio_unstable"));
 }
+
+#[test]
+fn the_end_of_a_delay_reads_as_an_act_of_its_task() {
+    let failure = breaks(Rule::PANIC, || async {
+        delay("connect", ms(1)..=ms(1)).await;
+        panic!("no");
+    });
+    assert!(failure.story.iter().any(|entry| entry.what == "finishes connect, begun at 0ms"), "{failure}");
+}

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::time::Duration;
 
 use winddown_harness::{Directive, Entry, EntryKind, Script};
 
@@ -10,6 +11,8 @@ use super::subject::Subject;
 
 /// Of the occurrences of one event, the first two and the last are tried.
 const FIRST: usize = 2;
+/// A pause this long may be a job.
+const JOB: Duration = Duration::from_millis(50);
 
 pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
     let ready = calm.iter().position(|entry| entry.event == "program.ready").unwrap_or(0);
@@ -111,16 +114,25 @@ impl<'a> Story<'a> {
         scripts.into_iter().chain(probed).collect()
     }
 
-    /// A reply that is followed by a long pause has most likely started a job, so it is tried first.
+    /// A reply that is followed by a long pause has most likely started a job, so it is tried first. So has a line
+    /// of output, which marks the same place in every run although replies may merge and split.
     fn replies(&self, server: &str) -> Vec<Script> {
-        let all = self.all(&format!("{server}.reply"));
-        let next = all.iter().skip(1).chain(all.last());
-        let mut replies: Vec<_> = all.iter().zip(next).map(|(reply, next)| (next.time - reply.time, *reply)).collect();
-        replies.sort_by_key(|(pause, _)| Reverse(*pause));
+        let reply = format!("{server}.reply");
+        let connected: Vec<_> = self.0.iter().copied().skip_while(|entry| entry.event != reply).collect();
+        let lines = pauses(&connected).filter(|(pause, line)| line.event == "program.output" && *pause >= JOB);
+        let replies = self.all(&reply);
+        let mut moments: Vec<_> = lines.take(FIRST).chain(pauses(&replies)).collect();
+        moments.sort_by_key(|(pause, _)| Reverse(*pause));
         // Replies that look alike are a poll.
         let mut alike = HashMap::new();
-        replies.retain(|(_, reply)| *alike.entry(&reply.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
-        let moments = replies.into_iter().map(|(_, reply)| reply).chain(self.first(&format!("{server}.request")));
+        moments.retain(|(_, entry)| *alike.entry(&entry.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
+        let moments = moments.into_iter().map(|(_, entry)| entry).chain(self.first(&format!("{server}.request")));
         moments.map(|entry| after(entry).stop()).collect()
     }
+}
+
+/// Each entry with the time until the next.
+fn pauses<'a>(entries: &[&'a Entry]) -> impl Iterator<Item = (Duration, &'a Entry)> {
+    let next = entries.iter().skip(1).chain(entries.last());
+    entries.iter().zip(next).map(|(entry, next)| (next.time - entry.time, *entry))
 }

@@ -1,6 +1,6 @@
 //! The verdicts: on work as it finishes, on a kill, and on what the exit leaves behind.
 
-use winddown_harness::fake::WorkEvent;
+use winddown_harness::fake::{Brief, WorkEvent};
 use winddown_harness::{Item, Rule, Violation};
 
 use super::lane::{Lane, Redelivery};
@@ -12,8 +12,6 @@ use crate::rules;
 
 const NEITHER: &str = "was received, then neither deleted nor released";
 const BY_ABORTED_RECEIVE: &str = "was taken by an aborted receive, and has to wait out its visibility timeout";
-const LAPSED: &str =
-    "stopped being renewed and became visible while its work ran, so another consumer would run it too";
 
 impl State {
     pub(super) fn judge(&mut self, fake: &Fake) {
@@ -184,11 +182,10 @@ impl Lane {
 
     /// A test with one consumer has nobody to take the message that a heartbeat let go. Production has.
     fn judge_lapse(&self, number: u64, entry: &Entry) {
-        if !entry.lapsed || entry.ending != Some(WorkEvent::Finished) {
-            return;
-        }
+        let Some(lapsed) = entry.lapsed.filter(|_| entry.ending == Some(WorkEvent::Finished)) else { return };
         if entry.renewed && self.redelivery != Redelivery::Any {
-            self.fail(rules::HANDLED_TWICE, number, LAPSED);
+            let what = format!("stopped being renewed and was visible from {}, while its work ran", Brief(lapsed));
+            self.fail(rules::HANDLED_TWICE, number, &format!("{what}, so another consumer would run it too"));
         } else {
             self.actor.count("outlasted_timeout");
         }

@@ -1,7 +1,8 @@
-//! What the program has done about each message of one queue. It knows no clock and gives no verdict.
+//! What the program has done about each message of one queue. It reads no clock and gives no verdict.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use winddown_harness::Item;
 use winddown_harness::fake::WorkEvent;
@@ -24,8 +25,9 @@ pub(super) struct Entry {
     pub deferred: bool,
     /// The program has set its timeout anew while work ran on it.
     pub renewed: bool,
-    /// Its timeout ran out under the latest delivery's work, and no fault explains that.
-    pub lapsed: bool,
+    hidden_until: Duration,
+    /// When its timeout ran out under the latest delivery's work, if no fault explains that.
+    pub lapsed: Option<Duration>,
     pub acknowledged: bool,
     /// The program sent its body on after it was delivered, and so handed its work over.
     pub forwarded: bool,
@@ -82,7 +84,7 @@ impl Ledger {
         self.entries.get_mut((message.number as usize).checked_sub(1)?)
     }
 
-    pub(super) fn note(&mut self, change: Change) {
+    pub(super) fn note(&mut self, change: Change, now: Duration) {
         if let Change::Arrived(_, body) = change {
             return self.entries.push(Entry { body, ..Entry::default() });
         }
@@ -90,11 +92,15 @@ impl Ledger {
         let Some(entry) = self.entries.get_mut(number as usize - 1) else { return };
         match change {
             Change::Retimed { receipt, timeout, .. } if timeout.is_zero() => entry.release(receipt),
-            Change::Retimed { sooner, .. } => {
+            Change::Hidden(_, timeout) => entry.hidden_until = now + timeout,
+            Change::Retimed { sooner, timeout, .. } => {
+                entry.hidden_until = now + timeout;
                 entry.deferred = entry.running == 0 && (sooner || entry.ending.is_some());
                 entry.renewed |= entry.running > 0;
             }
-            Change::TimedOut(_) => entry.lapsed = entry.running > 0 && !entry.may_repeat,
+            Change::TimedOut(_) => {
+                entry.lapsed = (entry.running > 0 && !entry.may_repeat).then_some(entry.hidden_until)
+            }
             Change::Acknowledged { receipt, survives } => {
                 entry.let_go(receipt);
                 entry.acknowledged = true;
@@ -103,7 +109,7 @@ impl Ledger {
                 self.active.update(number, entry);
             }
             Change::DeadLettered(_) | Change::Discarded(_) => entry.gone = true,
-            Change::Arrived(..) | Change::Hidden(..) => {}
+            Change::Arrived(..) => {}
         }
     }
 
@@ -119,7 +125,7 @@ impl Ledger {
             entry.ignored = entry.ignored.or(entry.held.filter(|earlier| *earlier != receipt.receive));
         }
         entry.unseen.take_if(|unseen| *unseen == receipt.receive);
-        (entry.was_delivered, entry.awaits_work, entry.lapsed, entry.refused) = (true, true, false, false);
+        (entry.was_delivered, entry.awaits_work, entry.lapsed, entry.refused) = (true, true, None, false);
         (entry.held, entry.ending, entry.deferred, entry.excused) = (Some(receipt.receive), None, false, false);
     }
 

@@ -97,7 +97,7 @@ impl Lane {
             Change::DeadLettered(_) => tell("dead_letter", &|| format!("moves #{number} to the dead-letter queue")),
             Change::Discarded(_) => tell("discarded", &|| format!("discards #{number}")),
         }
-        self.ledger.note(change);
+        self.ledger.note(change, self.actor.world().now());
     }
 }
 

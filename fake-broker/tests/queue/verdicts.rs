@@ -246,7 +246,7 @@ async fn renew_a_long_job(jobs: Queue, renewals: u32) {
 fn a_heartbeat_that_ends_before_its_work_fails_with_one_consumer_too() {
     let failure = fails(|| renew_a_long_job(loaded(), 1));
     assert_eq!(failure.rule, rules::HANDLED_TWICE);
-    assert!(failure.message.contains("#1 stopped being renewed"), "{failure}");
+    assert!(failure.message.contains("#1 stopped being renewed and was visible from 50.0"), "{failure}");
     assert_eq!(passes(|| renew_a_long_job(loaded(), 2)).times_decided("jobs.outlasted_timeout"), 0);
 }
 

@@ -114,6 +114,12 @@ impl Balancer {
         let is_closed = self.clients.before_the_end(serves).await.is_some();
         if self.is_routing() {
             let (name, what) = (self.clients.actor().name(), if is_closed { "stopped listening" } else { "ended" });
+            if self.state.lock().check.is_none() && !self.instance().is_managed() {
+                self.actor.world().note(
+                    "nothing could have told the balancer: no platform withdraws this instance, so give it a \
+                     `health_check`, or send with `Listener::clients`",
+                );
+            }
             self.actor.event("refused").say(|| "routes its next request here, where nothing listens".into());
             self.actor
                 .fail(rules::REFUSED_TOO_SOON, format!("{name} {what} while the load balancer still routed to it"));

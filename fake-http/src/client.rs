@@ -25,6 +25,12 @@ impl IntoRequest for &str {
     }
 }
 
+impl IntoRequest for String {
+    fn into_request(self) -> Request<Bytes> {
+        self.as_str().into_request()
+    }
+}
+
 impl<B: Into<Bytes>> IntoRequest for Request<B> {
     fn into_request(self) -> Request<Bytes> {
         self.map(Into::into)
@@ -95,7 +101,7 @@ impl Client {
     pub fn grpc(path: &str, message: impl AsRef<[u8]>) -> Client {
         let message = message.as_ref();
         let length = u32::try_from(message.len()).expect("winddown: a gRPC message is under 4 GiB");
-        let client = Client::keep_alive(&*format!("POST {path}")).http2();
+        let client = Client::keep_alive(format!("POST {path}")).http2();
         let client = client.header("content-type", "application/grpc").header("te", "trailers");
         client.body([&[0][..], &length.to_be_bytes(), message].concat())
     }

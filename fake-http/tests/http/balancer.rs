@@ -55,3 +55,9 @@ fn with_only_a_health_check_the_server_must_outlast_the_probes_and_the_lag() {
     breaks(rules::REFUSED_TOO_SOON, move || probed("/echo", 9 * SECOND));
     breaks(Rule::VACUOUS, move || probed("/raedy", 5200 * MS));
 }
+
+#[test]
+fn a_balancer_that_nothing_can_tell_says_so() {
+    let failure = breaks(rules::REFUSED_TOO_SOON, || behind_balancer(Platform::docker(), GRACEFUL, "/work"));
+    assert!(failure.to_string().contains("give it a `health_check`"), "{failure}");
+}

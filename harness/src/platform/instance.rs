@@ -19,6 +19,7 @@ pub struct Instance {
 pub(super) struct Surroundings {
     /// The stop of the program that a platform is running, if one is.
     pub(super) sequence: Option<Sequence>,
+    pub(super) withdraws: bool,
     pub(super) withdrawn: bool,
     pub(super) last_routed: Option<Duration>,
     pub(super) on_end: Vec<Arc<dyn Fn() + Send + Sync>>,
@@ -29,6 +30,11 @@ impl Instance {
     /// The instance of this run. It exists with or without a platform.
     pub fn of(world: &World) -> Instance {
         world.shared(|| Instance { world: world.clone(), state: Shared::default() })
+    }
+
+    /// Whether its platform takes it out of service at a stop.
+    pub fn is_managed(&self) -> bool {
+        self.state.lock().withdraws
     }
 
     /// Whether load balancers have learnt that the platform has taken it out of service.

@@ -84,11 +84,13 @@ impl Platform {
     }
 
     fn deploy(self, world: &World) -> Sequence {
+        assert!(tokio::task::try_id().is_none(), "winddown: await `Platform::run` in the test body, not in a task");
         let sequence = Sequence::new(self, world);
         let instance = Instance::of(world);
         let mut surroundings = instance.state.lock();
         assert!(surroundings.sequence.is_none(), "winddown: a platform runs one program at a time");
         surroundings.sequence = Some(sequence.clone());
+        surroundings.withdraws = self.withdraws;
         drop(surroundings);
         let (stopped, killed) = (sequence.clone(), sequence.clone());
         world.on(Stage::Kill, move || killed.end(None));

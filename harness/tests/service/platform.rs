@@ -147,8 +147,9 @@ fn an_exit_is_no_excuse_for_running_work_and_an_allowed_kill_is() {
 }
 
 #[test]
-fn exit_without_a_platform_is_a_misuse() {
+fn exit_without_a_platform_and_a_platform_in_a_task_are_misuses() {
     breaks(Rule::MISUSE, || async { exit(0) });
+    breaks(Rule::MISUSE, || async { _ = tokio::spawn(Platform::docker().run(sigterm())).await });
 }
 
 #[test]

@@ -48,3 +48,7 @@ pub mod loom {}
 
 #[doc = include_str!("../docs/from-report-to-test.md")]
 pub mod from_report_to_test {}
+
+#[cfg(unix)]
+#[doc = include_str!("../docs/platforms.md")]
+pub mod platforms {}

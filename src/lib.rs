@@ -1,4 +1,37 @@
 //! Finds, explains and replays shutdown races in unmodified tokio code.
+//!
+//! ```
+//! use std::time::Duration;
+//! use tokio_util::sync::CancellationToken;
+//! use winddown::{Queue, broker::Client};
+//!
+//! async fn run(client: Client, stop: CancellationToken) {
+//!     while !stop.is_cancelled() {
+//!         if let Ok(Some(message)) = client.receive().await {
+//!             let _ = client.delete(&message).await;
+//!         }
+//!     }
+//! }
+//!
+//! winddown::check(|| async {
+//!     let (jobs, stop) = (Queue::new("jobs"), CancellationToken::new());
+//!     jobs.send("resize photo");
+//!     let worker = run(jobs.client(), stop.clone());
+//!     winddown::run_and_stop(worker, || stop.cancel(), Duration::from_secs(30)).await;
+//! });
+//! ```
+//!
+//! # A tour
+//!
+//! - [`check`], or [`#[winddown::test]`](macro@test), runs a test body hundreds of times. [`Search`] has the settings.
+//! - In each run [`shutdown_requested`] resolves at another moment, and [`stops_within`] bounds the stop.
+//!   The program counts as exited when the body returns.
+//! - Fakes stand for the outside world and bring their own checks: [`Queue`], [`process`], [`Source`], [`Resource`],
+//!   [`net`], [`signal`] and [`platform`]. Write your own on [`fake`].
+//! - [`Ledger`], [`Work`], [`CloseCheck`] and the `expect_` functions state what else must hold.
+//! - A [`Failure`] has a short story and a [`Script`] that replays it.
+//!
+//! The [`manual`] has a page on each.
 
 #[doc(inline)]
 pub use winddown_broker as broker;

@@ -53,7 +53,7 @@ impl Rule {
     /// The runtime's thread made no progress in real time.
     pub const BLOCKED: Rule = Rule::new(
         "blocked thread",
-        "Look for a loop with no `.await`, a std lock or channel that waits for another task, or a `spawn_blocking` call that never ends. One that is meant to last, such as a writer fed by a channel, holds the paused clock: test it with `#[winddown::test(real_time)]`.",
+        "Look for a loop with no `.await`, a std lock or channel that waits for another task, or a `spawn_blocking` call that outlives the program.",
     );
     /// A task or the test body panicked.
     pub const PANIC: Rule = Rule::new(

@@ -60,8 +60,17 @@ impl Post {
         }
         let world = lock(&self.current).0.clone()?;
         world.with(|state| {
-            let message = format!("the run made no progress for {} of real time", Brief(limit));
-            state.violations.push(Violation { detail: state.unfinished(), ..Violation::new(Rule::BLOCKED, message) });
+            let violation = if state.run.asleep && state.is_live() {
+                let message = format!("a `spawn_blocking` call has held the paused clock for {}", Brief(limit));
+                Violation::new(Rule::UNSUPPORTED, message).detail(
+                    "No virtual time passes until every such call has ended. If one is meant to last, such as a writer \
+                     fed by a channel, use `#[winddown::test(real_time)]`. If not, it is stuck.",
+                )
+            } else {
+                let message = format!("the run made no progress for {} of real time", Brief(limit));
+                Violation { detail: state.unfinished(), ..Violation::new(Rule::BLOCKED, message) }
+            };
+            state.violations.push(violation);
             let mut finding = Finding::of_run(state, world.is_narrated());
             finding.failure.runs = self.run.load(Relaxed);
             Some(finding)

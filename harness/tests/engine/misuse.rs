@@ -103,3 +103,15 @@ fn process_exit_cannot_pass_for_a_pass() {
     assert_eq!(output.status.code(), Some(101));
     assert!(String::from_utf8_lossy(&output.stderr).contains("winddown exec"));
 }
+
+#[test]
+fn a_lasting_blocking_call_is_a_limit_of_ours() {
+    let outcome = Search::new().blocked_after(secs(1)).run(|| async {
+        let (lines, mut received) = tokio::sync::mpsc::channel::<()>(1);
+        let writer = tokio::task::spawn_blocking(move || while received.blocking_recv().is_some() {});
+        shutdown_requested().await;
+        drop(lines);
+        writer.await.unwrap();
+    });
+    assert_eq!(outcome.unwrap_failed().rule, Rule::UNSUPPORTED);
+}

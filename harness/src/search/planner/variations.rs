@@ -15,6 +15,8 @@ use crate::world::{Owner, StepRecord};
 
 /// How many candidates of one kind a probe may add.
 const MOST_ALIKE: usize = 256;
+/// How many times in a row a fault is tried as part of the sweep, and at all.
+const SWEPT_STREAK: usize = 3;
 const LONGEST_STREAK: usize = 5;
 /// A run that needs this many beats to reach its deviation is too slow to build on.
 const FAR: u64 = 20_000;
@@ -110,6 +112,7 @@ impl Planner {
     }
 
     fn vary_choices(&mut self, parent: &Candidate, state: &State) {
+        let stop = state.run.stop.map_or(u64::MAX, |stop| stop.beat);
         let mut alike = BTreeMap::new();
         for made in state.choices.iter().filter(|made| made.beat >= parent.beat && made.taken == 0 && !made.scripted) {
             let earlier = alike.entry(made.key.kind).or_insert(0);
@@ -127,8 +130,15 @@ impl Planner {
                 // An outage is the same fault again at the next try.
                 let before = (Key { nth: made.key.nth - 1, ..made.key }, option);
                 let is_streak = chosen.last() == Some(&before) && chosen.len() < LONGEST_STREAK;
-                let extra = if is_streak { 1 } else { 2 + surcharge(rank).saturating_sub(1) + 2 * chosen.len() as u32 };
-                let (cost, probe) = (parent.cost + extra, rank == 0 || is_streak);
+                let cost = if is_streak {
+                    (parent.cost + (chosen.len() >= SWEPT_STREAK) as u32).max(SWEEP)
+                } else if rank == 0 && parent.beat < stop && stop <= made.beat {
+                    // The first thing to go wrong during the stop itself. It needs no sweep of its own.
+                    parent.cost.max(SWEEP)
+                } else {
+                    parent.cost + 2 + surcharge(rank).saturating_sub(1) + 2 * chosen.len() as u32
+                };
+                let probe = rank == 0 || is_streak;
                 self.push(Candidate { change, cost, beat: made.beat, probe, ..parent.clone() });
             }
         }

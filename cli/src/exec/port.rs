@@ -24,7 +24,13 @@ impl Port {
             let name = SocketAddr::from_abstract_name(format!("winddown-port-{number}"))?;
             let claim = UnixListener::bind_addr(&name)?;
             TcpListener::bind((Ipv4Addr::LOCALHOST, number))?;
-            io::Result::Ok(Self { number, _claim: claim })
+            // The machine may have no IPv6, but a stranger there must not get the program's requests.
+            if let Err(error) = TcpListener::bind((Ipv6Addr::LOCALHOST, number))
+                && error.kind() == io::ErrorKind::AddrInUse
+            {
+                return Err(error);
+            }
+            Ok(Self { number, _claim: claim })
         };
         PORTS
             .into_iter()

@@ -23,14 +23,15 @@ pub const CLEANUP_CUT_SHORT: Rule = Rule::new(
 );
 
 pub const LEFT_RUNNING: Rule = Rule::new(
-    "child left running",
+    winddown_process::rules::LEFT_RUNNING.name(),
     "Signal each child, wait for it, and send SIGKILL when time runs out. A wrapper script must `exec` its program.",
 );
 
-pub const REQUEST_CUT_OFF: Rule =
-    Rule::new("request cut off", "Stop accepting connections, then wait for the requests in flight before exiting.");
+pub const REQUEST_CUT_OFF: Rule = winddown_http::rules::CUT_OFF;
 
-pub const REQUEST_FAILED: Rule =
-    Rule::new("request failed by the stop", "Close what the handlers use only after the last request is answered.");
+pub const REQUEST_FAILED: Rule = Rule::new(
+    winddown_http::rules::SERVER_ERROR.name(),
+    "Close what the handlers use only after the last request is answered.",
+);
 
 pub const NOT_VERIFIED: Rule = Rule::new("verify failed", "");

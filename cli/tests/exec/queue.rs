@@ -31,7 +31,7 @@ const LONG_GRACE: [&str; 4] = ["--sqs", "jobs", "--grace", "30s"];
 fn a_late_message_that_is_ignored_is_stranded_and_the_token_replays_it() {
     let report = fails("stranded message: jobs #", &LONG_GRACE, &worker(1, ":"));
     let replayed = printed(exec(&LONG_GRACE, &worker(1, ":")).env("WINDDOWN_REPLAY", token(&report)), 1);
-    assert_has(&replayed, "found in run 1,");
+    assert_has(&replayed, "found in run 1 ");
     passes(&[&LONG_GRACE[..], &["--allow-redelivery"]].concat(), &worker(1, ":"));
 }
 

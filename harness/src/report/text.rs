@@ -56,6 +56,8 @@ pub(super) fn origin(failure: &Failure) -> Option<String> {
         (Some(Saved::Recurred { .. }), ..) => Some(format!("a saved failure is back, ahead of the search ({level})")),
         (Some(Saved::Stale { .. }), ..) => None,
         (_, Some(_), _) if failure.replayed => Some(format!("in the pinned ordering ({level})")),
+        // A run on the real clock costs too much to shrink far, if at all.
+        (_, Some(_), _) if level.real_time => Some(format!("found in run {runs} ({level})")),
         (_, Some(_), 1) => Some(format!("found in run {runs}, shrunk to 1 step ({level})")),
         (_, Some(_), steps) => Some(format!("found in run {runs}, shrunk to {steps} steps ({level})")),
         (_, None, _) => (*runs > 0).then(|| format!("after {runs} runs ({level})")),

@@ -109,7 +109,7 @@ pub(super) fn search(runner: &mut Runner<'_>, nudges: &[Nudge]) -> Verdict {
             Plan { strategy, watched: stop.is_none(), ..Plan::following(tape.ops()) }
         });
         if !state.violations.is_empty() {
-            match investigate(runner, number, None) {
+            match investigate(runner, number, false, None) {
                 Some(finding) => return Verdict::Failed(Box::new(finding)),
                 None => continue,
             }

@@ -1,6 +1,7 @@
 //! The engine of winddown: runs, search, checks and reports.
 //!
 //! Tests use it through the `winddown` crate. The harness knows no fake: each is built on [`fake`].
+//! Items that these pages hide serve winddown's other packages, and may change in any release.
 
 // `--cfg loom` takes the signal API and the runtime's hooks out of tokio, which leaves their callers here unused.
 #![cfg_attr(loom, allow(unused))]
@@ -8,6 +9,7 @@
 mod checks;
 mod digest;
 mod events;
+#[doc(hidden)]
 pub mod file;
 #[cfg(feature = "tracing")]
 pub mod logs;
@@ -44,7 +46,9 @@ pub use runtime::by_hand::{PendingStep, Stepper, by_hand};
 pub use runtime::holds::allow_task_holds;
 pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};
-pub use search::{Failures, Fixture, Overrides, Search, Shard, check, test_command};
+#[doc(hidden)]
+pub use search::{Failures, Overrides, test_command};
+pub use search::{Fixture, Search, Shard, check};
 pub use time::Window;
 pub use world::StopRequest;
 
@@ -52,7 +56,9 @@ pub use world::StopRequest;
 pub mod fake {
     pub use crate::checks::WorkEvent;
     pub use crate::report::Printable;
-    pub use crate::runtime::{Entered, OrderedTask};
+    pub use crate::runtime::Entered;
+    #[doc(hidden)]
+    pub use crate::runtime::OrderedTask;
     pub use crate::sync::Shared;
     pub use crate::time::Brief;
     pub use crate::world::{

@@ -14,8 +14,13 @@ mod set_up;
 mod subjects;
 mod test_main;
 
+#[doc(hidden)]
 pub use find::find_files;
+#[doc(hidden)]
 pub use report::{CaseReport, FileReport};
+#[doc(hidden)]
 pub use run::{Runner, shell_word};
 pub use set_up::Fakes;
-pub use subjects::{Prepared, Subjects};
+#[doc(hidden)]
+pub use subjects::Prepared;
+pub use subjects::Subjects;

@@ -25,9 +25,7 @@ const fn secs(seconds: u64) -> Duration {
 
 #[track_caller]
 fn breaks<F: Future<Output = ()>>(rule: Rule, body: impl Fn() -> F + Send + Sync + 'static) -> Failure {
-    let failure = Search::new().run(body).unwrap_failed();
-    assert_eq!(failure.rule, rule, "{failure}");
-    failure
+    Search::new().run(body).unwrap_broken(rule)
 }
 
 #[track_caller]

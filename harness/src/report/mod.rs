@@ -63,6 +63,17 @@ impl Outcome {
             Outcome::Failed(failure) => *failure,
         }
     }
+
+    /// The failure, for a test that a bug is caught.
+    ///
+    /// # Panics
+    /// Unless the search broke `rule`.
+    #[track_caller]
+    pub fn unwrap_broken(self, rule: crate::Rule) -> Failure {
+        let failure = self.unwrap_failed();
+        assert!(failure.rule == rule, "expected \"{rule}\", but the search failed otherwise:\n\n{failure}");
+        failure
+    }
 }
 
 impl From<Failure> for Outcome {

@@ -121,6 +121,7 @@ impl Search {
     /// A failure is not shrunk. It is rerun with no other run beside it, and is only a note unless it comes back.
     ///
     /// This takes the place of the default search only: a [`Search::replay`] stays one.
+    #[doc(hidden)]
     pub fn orderings(mut self, list: impl Fn(&[Entry]) -> Vec<Script> + Send + Sync + 'static) -> Search {
         if let Mode::Explore = self.settings.mode {
             self.settings.mode = Mode::Listed(listed::Listed::new(Arc::new(list)));
@@ -178,18 +179,21 @@ impl Search {
     }
 
     /// Takes these in place of the `WINDDOWN_` variables.
+    #[doc(hidden)]
     pub fn overrides(mut self, overrides: Overrides) -> Search {
         self.overrides = Some(overrides);
         self
     }
 
     /// Tells `census` the names that the runs have.
+    #[doc(hidden)]
     pub fn census(mut self, census: &Census) -> Search {
         self.settings.census = Some(census.clone());
         self
     }
 
     /// Makes runs only to complete `census`. The script and the expectations are dropped, and the outcome means nothing.
+    #[doc(hidden)]
     pub fn survey(mut self, census: &Census) -> Search {
         (self.settings.mode, self.settings.script, self.settings.runs) = (Mode::Survey, Script::new(), None);
         self.settings.expectations.clear();

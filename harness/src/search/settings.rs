@@ -116,6 +116,7 @@ impl Shard {
     pub const WHOLE: Shard = Shard { index: 0, count: 1 };
 
     /// Whether the run or other piece of work of this number, from 0, falls to this shard.
+    #[doc(hidden)]
     pub fn owns(self, run: u64) -> bool {
         run % self.count == self.index
     }

@@ -206,6 +206,7 @@ impl World {
     }
 
     /// Says that the search controls the order of some tasks, through the tokio drop-in.
+    #[doc(hidden)]
     pub fn control_task_order(&self) {
         self.with(|state| state.run.uses_drop_in = true);
     }
@@ -224,6 +225,7 @@ impl World {
     /// Ends the run with no verdict, because the search has led it where the real program cannot go.
     ///
     /// Once the test body has returned, or the program is being killed, this does nothing.
+    #[doc(hidden)]
     pub fn abandon(&self) {
         self.with(|state| {
             if state.run.phase == state::Phase::Running {
@@ -238,6 +240,7 @@ impl World {
 
     /// Ends the program now, as `process::exit` does. It is [`World::kill`] with no excuse: [`Stage::Kill`] is not
     /// reached, so the fakes judge what the program left as they would after a return.
+    #[doc(hidden)]
     pub fn halt(&self) {
         self.with(|state| {
             if state.run.phase == state::Phase::Running {
@@ -252,6 +255,7 @@ impl World {
     }
 
     /// Drops a part of a killed or halted program that the test body still holds. Its destructors earn nothing.
+    #[doc(hidden)]
     pub fn bury(&self, drop_it: impl FnOnce()) {
         let phase = self.with(|state| std::mem::replace(&mut state.run.phase, state::Phase::CutOff));
         drop_it();

@@ -51,6 +51,12 @@ fn a_long_story_keeps_the_lines_about_the_item() {
 }
 
 #[test]
+#[should_panic(expected = "expected \"hang\", but the search failed otherwise")]
+fn another_rule_does_not_pass_for_the_expected_one() {
+    breaks(Rule::HANG, || async {});
+}
+
+#[test]
 #[should_panic(expected = "stop overran its bound: still not finished after 2s")]
 fn check_panics_with_the_report() {
     check(|| async {

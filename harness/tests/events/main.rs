@@ -13,9 +13,7 @@ const GRACE: Duration = Duration::from_secs(30);
 
 #[track_caller]
 fn breaks<F: Future<Output = ()>>(rule: Rule, body: impl Fn() -> F + Send + Sync + 'static) -> Failure {
-    let failure = Search::new().run(body).unwrap_failed();
-    assert_eq!(failure.rule, rule, "{failure}");
-    failure
+    Search::new().run(body).unwrap_broken(rule)
 }
 
 #[track_caller]

@@ -1,8 +1,8 @@
 //! madsim, which picks a random task at each step. Build it with `--cfg madsim`.
 
-#[path = "../../../shared/queue.rs"]
+#[path = "../../../common/queue.rs"]
 mod queue;
-#[path = "../../../shared/random_time.rs"]
+#[path = "../../../common/random_time.rs"]
 mod sim;
 #[path = "../../../subjects/mod.rs"]
 mod subjects;

@@ -1,6 +1,6 @@
 //! shuttle with its port of tokio, under its random or its PCT scheduler.
 
-#[path = "../../../shared/queue.rs"]
+#[path = "../../../common/queue.rs"]
 mod queue;
 mod sim;
 #[path = "../../../subjects/mod.rs"]

@@ -1,10 +1,10 @@
 //! turmoil, with the subject as its only client.
 
-#[path = "../../../shared/queue.rs"]
+#[path = "../../../common/queue.rs"]
 mod queue;
-#[path = "../../../shared/jitter.rs"]
+#[path = "../../../common/jitter.rs"]
 mod scheduling;
-#[path = "../../../shared/random_time.rs"]
+#[path = "../../../common/random_time.rs"]
 mod sim;
 #[path = "../../../subjects/mod.rs"]
 mod subjects;

@@ -1,6 +1,6 @@
 //! winddown's search on the queue that the peers use.
 
-#[path = "../../../shared/queue.rs"]
+#[path = "../../../common/queue.rs"]
 mod queue;
 mod search;
 mod sim;

@@ -22,6 +22,8 @@ const DEFAULT_RUNS: u64 = 500;
 const REAL_TIME_RUNS: u64 = 40;
 /// The default grows so that this many runs follow the sweep, up to a limit.
 const RUNS_AFTER_SWEEP: u64 = 250;
+/// A sweep that is longer than this leaves every fourth run to a random order.
+const SWEEP_ALONE: u64 = 400;
 const MOST_DEFAULT_RUNS: u64 = 5000;
 /// Long runs end a default search early, once the first moment of each kind has been tried.
 const DEFAULT_BEATS: u64 = 600_000;
@@ -155,7 +157,10 @@ impl Planner {
         }
         self.runs += 1;
         self.beats += self.tails / self.probes.max(1) as u64;
-        let planned = cheapest <= SWEEP || self.runs.is_multiple_of(2);
+        let planned = match cheapest {
+            ..=SWEEP => self.runs <= SWEEP_ALONE || !self.runs.is_multiple_of(4),
+            _ => self.runs.is_multiple_of(2),
+        };
         Some(match planned.then(|| self.frontier.pop()).flatten() {
             Some(Reverse((_, index))) => self.planned(index),
             None => self.random(),

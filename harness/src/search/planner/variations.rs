@@ -15,6 +15,8 @@ use crate::world::{Owner, StepRecord};
 
 /// How many candidates of one kind a probe may add.
 const MOST_ALIKE: usize = 256;
+const REAL_TIME_SWEEP: usize = 24;
+
 /// How many times in a row a fault is tried as part of the sweep, and at all.
 const SWEPT_STREAK: usize = 3;
 const LONGEST_STREAK: usize = 5;
@@ -84,7 +86,12 @@ impl Planner {
                     }
                 }
                 promised += is_calm as usize;
-                let cost = if is_calm && promised <= MOST_ALIKE { cost.min(SWEEP) } else { cost };
+                let cost = match promised {
+                    // The real clock allows few runs, and real replies leave no event to tell their moments apart.
+                    1..=REAL_TIME_SWEEP if self.real_time && !parent.patient => cost.min(ESSENTIAL),
+                    1..=MOST_ALIKE => cost.min(SWEEP),
+                    _ => cost,
+                };
                 self.push(Candidate { cost, ..same });
                 self.push(other);
             }

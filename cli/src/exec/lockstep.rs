@@ -67,7 +67,7 @@ impl<'r> Lockstep<'r> {
                 () = hub.stirred.notified(), if pause != BUSY_PAUSE => {}
                 () = tokio::time::sleep(pause) => {}
             }
-            let activity = self.watch.look(program).await;
+            let activity = self.watch.look(program, pause < IDLE_PAUSE).await;
             hub.error.take().map_or(Ok(()), Err)?;
             pause = BUSY_PAUSE;
             if self.is_out_of_time(activity) {

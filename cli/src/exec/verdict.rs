@@ -20,7 +20,7 @@ const LEAVES_WITHIN: Duration = Duration::from_secs(1);
 /// Looks for processes that outlive the program.
 pub async fn leftovers(program: &Kept, watch: &mut Watch) -> Option<Violation> {
     let exit = watch.elapsed;
-    while watch.look(program).await != Activity::Gone {
+    while watch.look(program, false).await != Activity::Gone {
         if watch.elapsed.since(exit).total >= LEAVES_WITHIN {
             let commands = program.snapshot().commands();
             let first = super::stand_in::shown_as(commands.first()?);

@@ -66,7 +66,8 @@ impl Watch {
         }
     }
 
-    pub async fn look(&mut self, program: &Kept) -> Activity {
+    /// `holding` says that a step may have been due since the last look.
+    pub async fn look(&mut self, program: &Kept, holding: bool) -> Activity {
         drain().await;
         let mut snapshot = program.snapshot();
         let mut idle = false;
@@ -78,7 +79,7 @@ impl Watch {
             idle = snapshot.asleep() && (snapshot == earlier || self.glimpses >= GLIMPSES);
         }
 
-        let total = self.started.elapsed().saturating_sub(self.delays.update(&snapshot));
+        let total = self.started.elapsed().saturating_sub(self.delays.update(&snapshot, holding));
         if std::mem::replace(&mut self.was_idle, idle) && idle {
             self.elapsed.idle += total.saturating_sub(self.elapsed.total);
         }

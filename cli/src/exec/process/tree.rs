@@ -82,7 +82,9 @@ pub struct Delays {
 
 impl Delays {
     /// The total since the first call. Threads wait side by side, so each interval counts its longest wait.
-    pub fn update(&mut self, snapshot: &Snapshot) -> Duration {
+    ///
+    /// The serving thread's own waits count only if it was `holding` something back from the tree.
+    pub fn update(&mut self, snapshot: &Snapshot, holding: bool) -> Duration {
         let own = times(Path::new("/proc/thread-self")).queued;
         let mut longest = Duration::ZERO;
         for thread in &snapshot.threads {
@@ -90,7 +92,7 @@ impl Delays {
             longest = longest.max(thread.times.queued.saturating_sub(before.unwrap_or_default()));
         }
         if let Some(before) = self.own.replace(own) {
-            self.total += longest.max(own.saturating_sub(before));
+            self.total += if holding { longest.max(own.saturating_sub(before)) } else { longest };
         }
         self.total
     }

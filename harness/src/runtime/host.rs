@@ -184,9 +184,10 @@ impl<'a> Body<'a> {
         }
         let mut cx = Context::from_waker(&self.waker);
         if std::mem::replace(&mut self.started, true) {
+            let was_held = self.turn.is_some();
             let turn = self.turn.get_or_insert_with(|| self.actor.turn("turn", None));
             if Pin::new(turn).poll(&mut cx).is_pending() {
-                return Attended::Held;
+                return if was_held { Attended::NotDue } else { Attended::Held };
             }
             self.turn = None;
         }

@@ -188,7 +188,12 @@ impl Pacing {
             };
             match if body_polled { Attended::NotDue } else { body.attend(&self.driver) } {
                 Attended::NotDue => {}
-                Attended::Held => continue,
+                // This counts as a poll, as it does for a task, so that a tape can tell before it from after.
+                Attended::Held => {
+                    self.polled();
+                    idle = false;
+                    continue;
+                }
                 Attended::Polled => {
                     self.polled();
                     (body_polled, idle) = (true, false);

@@ -39,7 +39,7 @@ impl Kept {
         let output = pipe::Receiver::from_owned_fd(output.into())?;
 
         let keeper = {
-            let mut keeper = helper("keeper")?;
+            let mut keeper = helper("keeper");
             environment.apply(&mut keeper);
             keeper.arg("--").args(command).stdin(OwnedFd::from(theirs)).stdout(output_writer);
             session.start_keeper(&mut keeper, &requests)?

@@ -90,7 +90,7 @@ impl Open {
         let folder = tempfile::Builder::new().prefix("winddown-").tempdir()?;
         let (reader, janitor_input) = io::pipe()?;
         stand_in::install(folder.path())?;
-        let mut janitor = helper("janitor")?;
+        let mut janitor = helper("janitor");
         let janitor = janitor.arg(folder.path()).stdin(reader).stdout(Stdio::null()).process_group(0).spawn()?;
         Ok(Open { folder: folder.keep(), sessions: 0, janitor, janitor_input, keepers: Vec::new() })
     }
@@ -128,8 +128,9 @@ fn close_when_interrupted() -> io::Result<()> {
 }
 
 /// This binary, in one of its helper roles.
-pub(super) fn helper(role: &str) -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
+pub(super) fn helper(role: &str) -> Command {
+    // The path to the binary is gone if a build has replaced it since, and this link is not.
+    let mut command = Command::new("/proc/self/exe");
     command.args([helper::SUBCOMMAND, role]);
-    Ok(command)
+    command
 }

@@ -129,11 +129,15 @@ impl Pacing {
         self.set_clock(Instant::now());
     }
 
+    fn world_time(&self, reading: Instant) -> Millis {
+        let elapsed = reading - self.origin.0;
+        self.origin.1 + elapsed.as_secs() * 1000 + elapsed.subsec_millis() as Millis
+    }
+
     /// Says whether the world wants the next boundary.
     fn set_clock(&mut self, reading: Instant) -> bool {
         self.reading = reading;
-        let elapsed = reading - self.origin.0;
-        let now = self.origin.1 + elapsed.as_secs() * 1000 + elapsed.subsec_millis() as Millis;
+        let now = self.world_time(reading);
         if now > self.now {
             self.spin.rested();
         }
@@ -291,8 +295,10 @@ impl Pacing {
                 if !self.real_time {
                     advance(jump);
                 }
-                self.now = self.origin.1 + (Instant::now() - self.origin.0).as_millis() as Millis;
-                self.read_clock();
+                let reading = Instant::now();
+                // Set first, so that a forced move is not taken for the tasks coming to rest.
+                self.now = self.world_time(reading);
+                self.set_clock(reading);
             }
             Next::Kill => return Some(End::Killed),
             Next::Over => return Some(End::Over),

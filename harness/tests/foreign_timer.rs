@@ -1,19 +1,31 @@
 //! A binary of its own, because the timer's thread shows in the report of every test in the process.
-#![cfg(target_os = "linux")]
+#![cfg(all(target_os = "linux", target_env = "gnu"))]
 
 use std::time::Duration;
 
 use futures_timer::Delay;
-use winddown_harness::{Search, shutdown_requested, stops_within};
+use winddown_harness::{Rule, Search, shutdown_requested, stops_within};
+
+const BOUND: Duration = Duration::from_secs(900);
 
 #[test]
-fn an_overrun_beside_a_timer_that_is_not_tokios_names_it() {
-    // The thread starts with the first timer, and has taken its name by the time that fires.
-    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(Delay::new(Duration::from_millis(1)));
+fn waiting_for_a_timer_that_is_not_tokios_is_a_limit_of_ours() {
     let outcome = Search::new().run(|| async {
         shutdown_requested().await;
-        stops_within(Duration::from_secs(900), Delay::new(Duration::from_secs(600))).await;
+        stops_within(BOUND, tokio::spawn(async { Delay::new(BOUND / 2).await })).await.unwrap();
     });
-    let report = outcome.unwrap_failed().to_string();
-    assert!(report.contains("`futures-timer`, whose timers ignore the paused clock"), "{report}");
+    let failure = outcome.unwrap_failed();
+    assert_eq!(failure.rule, Rule::UNSUPPORTED, "{failure}");
+    assert!(failure.message.contains("`futures-timer` timer"), "{failure}");
+}
+
+#[test]
+fn a_real_overrun_stands_beside_the_timer_of_another_test() {
+    let _pending = Delay::new(BOUND);
+    let outcome = Search::new().run(|| async {
+        shutdown_requested().await;
+        stops_within(BOUND, tokio::time::sleep(2 * BOUND)).await;
+    });
+    let failure = outcome.unwrap_failed();
+    assert_eq!(failure.rule, Rule::OVERRUN, "{failure}");
 }

@@ -9,7 +9,8 @@ use std::task::{Context, Wake, Waker};
 
 use tokio::runtime::{Builder, Runtime};
 
-use super::escapes::{ExitGuard, excuse_timeout};
+use super::escapes::{ExitGuard, is_in_run};
+use super::outsiders::excuse_timeout;
 use super::pacing::{End, Pacing};
 use super::spin::{Spin, SpinPolicy};
 use super::{context, panics, std_clock, stuck, tasks};
@@ -83,7 +84,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
             driver.restart();
             continue;
         }
-        excuse_timeout(world);
+        excuse_timeout(world, &|| body.signal.from_outside.load(Relaxed) || runtime.metrics().global_queue_depth() > 0);
         driver.finish();
         let mut poll = |cx: &mut Context<'_>| _ = body.future.as_mut().poll_or_empty(cx);
         stuck::report(world, &runtime, (!body.returned).then_some(&mut poll));
@@ -141,6 +142,8 @@ pub(super) enum Attended {
 
 pub(super) struct BodySignal {
     woken: AtomicBool,
+    /// Another thread has woken it since its last poll.
+    from_outside: AtomicBool,
     world: World,
 }
 
@@ -156,6 +159,9 @@ impl Wake for BodySignal {
     }
 
     fn wake_by_ref(self: &Arc<Self>) {
+        if !is_in_run() {
+            self.from_outside.store(true, Relaxed);
+        }
         if !self.woken.swap(true, Relaxed) {
             self.world.with(|state| state.wake_driver());
         }
@@ -164,7 +170,11 @@ impl Wake for BodySignal {
 
 impl<'a> Body<'a> {
     fn new(world: &World, future: Pin<&'a mut dyn Slot>) -> Body<'a> {
-        let signal = Arc::new(BodySignal { woken: AtomicBool::new(true), world: world.clone() });
+        let signal = Arc::new(BodySignal {
+            woken: AtomicBool::new(true),
+            from_outside: AtomicBool::new(false),
+            world: world.clone(),
+        });
         let waker = Waker::from(signal.clone());
         Body { future, actor: world.actor("test"), signal, waker, turn: None, started: false, returned: false }
     }
@@ -179,6 +189,7 @@ impl<'a> Body<'a> {
             return Attended::NotDue;
         }
         self.signal.woken.store(false, Relaxed);
+        self.signal.from_outside.store(false, Relaxed);
         if self.returned {
             return Attended::NotDue;
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 pub(crate) mod by_hand;
+mod clock_readers;
 pub(crate) mod context;
 mod dump;
 mod escapes;
@@ -11,6 +12,7 @@ mod hooked;
 mod host;
 pub(crate) mod leftovers;
 mod ordered;
+mod outsiders;
 mod pacer;
 mod pacing;
 pub(crate) mod panics;
@@ -19,6 +21,7 @@ mod stalls;
 mod std_clock;
 mod stuck;
 pub(crate) mod tasks;
+mod threads;
 mod waits;
 
 pub use context::Entered;

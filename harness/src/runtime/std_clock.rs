@@ -55,6 +55,7 @@ mod imp {
             // SAFETY: the caller's promise is passed on.
             _ => return unsafe { real(clock, time) },
         };
+        crate::runtime::clock_readers::on_reading();
         let nanos = start.tv_nsec + (elapsed % 1000) as i64 * 1_000_000;
         let tv_sec = start.tv_sec + (elapsed / 1000) as i64 + nanos / 1_000_000_000;
         // SAFETY: the caller vouches for `time`.

@@ -91,6 +91,46 @@ fn waiting_for_a_real_thread_is_a_limit_of_ours() {
     assert!(failure.to_string().contains("real thread"), "{failure}");
 }
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn waiting_for_a_named_thread_is_a_limit_of_ours_in_the_body_or_in_a_task() {
+    async fn flush() {
+        let (done, flushed) = tokio::sync::oneshot::channel();
+        let work = move || {
+            std::thread::sleep(ms(100));
+            done.send(())
+        };
+        std::thread::Builder::new().name("flusher".into()).spawn(work).unwrap();
+        flushed.await.unwrap();
+    }
+    for in_task in [false, true] {
+        let failure = breaks(Rule::UNSUPPORTED, move || async move {
+            shutdown_requested().await;
+            stops_within(secs(30), async {
+                if in_task { tokio::spawn(flush()).await.unwrap() } else { flush().await }
+            })
+            .await;
+        });
+        assert!(failure.to_string().contains("real thread"), "{failure}");
+    }
+}
+
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[test]
+fn a_real_overrun_stands_beside_a_logging_thread_and_the_blocking_pool() {
+    for name in [None, Some("logger")] {
+        breaks(Rule::OVERRUN, move || async move {
+            let (log, lines) = std::sync::mpsc::channel();
+            let thread = name.into_iter().fold(std::thread::Builder::new(), |thread, name| thread.name(name.into()));
+            thread.spawn(move || lines.iter().count()).unwrap();
+            tokio::task::spawn_blocking(|| ()).await.unwrap();
+            shutdown_requested().await;
+            log.send("stopping").unwrap();
+            stops_within(secs(30), tokio::time::sleep(secs(31))).await;
+        });
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn process_exit_cannot_pass_for_a_pass() {

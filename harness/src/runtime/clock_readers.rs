@@ -1,0 +1,62 @@
+//! Finds the crates that read the standard clock during a run, as any timer crate does to set a timer.
+
+#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64", not(miri)))]
+#[allow(unsafe_code)]
+mod imp {
+    use std::backtrace::Backtrace;
+    use std::cell::{Cell, RefCell};
+
+    /// How many different stacks are kept.
+    const MOST_READERS: usize = 256;
+    /// How many frames lead from here to the caller of `clock_gettime`.
+    const TO_CALLER: usize = 3;
+
+    /// The innermost return addresses.
+    type Frames = [*mut libc::c_void; 10];
+
+    thread_local! {
+        static LISTENING: Cell<bool> = const { Cell::new(false) };
+        static READERS: RefCell<Vec<(Frames, Backtrace)>> = const { RefCell::new(Vec::new()) };
+    }
+
+    pub(crate) fn listen() {
+        LISTENING.set(true);
+        // The first reading shows what a call from the standard library looks like.
+        let _ = std::time::Instant::now();
+    }
+
+    #[inline(never)]
+    pub(crate) fn on_reading() {
+        if !LISTENING.replace(false) {
+            return;
+        }
+        let mut frames: Frames = [std::ptr::null_mut(); 10];
+        // SAFETY: the buffer has the length given.
+        unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as libc::c_int) };
+        // An allocator may read the clock too, and must not be entered again.
+        let is_new = READERS.with_borrow(|readers| {
+            readers.first().is_none_or(|(first, _)| first[..TO_CALLER] == frames[..TO_CALLER])
+                && readers.len() < MOST_READERS
+                && readers.iter().all(|(known, _)| *known != frames)
+        });
+        if is_new {
+            READERS.with_borrow_mut(|readers| readers.push((frames, Backtrace::force_capture())));
+        }
+        LISTENING.set(true);
+    }
+
+    pub(crate) fn take() -> Vec<Backtrace> {
+        LISTENING.set(false);
+        READERS.take().into_iter().skip(1).map(|(_, stack)| stack).collect()
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64", not(miri))))]
+mod imp {
+    pub(crate) fn listen() {}
+    pub(crate) fn take() -> Vec<std::backtrace::Backtrace> {
+        Vec::new()
+    }
+}
+
+pub(super) use imp::*;

@@ -20,6 +20,7 @@ const LONGEST_GLANCE: Duration = Duration::from_millis(5);
 
 // What the search on this thread has learnt, so that a costly test is made once and not in every rerun.
 thread_local! {
+    static TIMED_OUT_BEFORE: Cell<bool> = const { Cell::new(false) };
     static OWN_THREADS_CLEARED: Cell<bool> = const { Cell::new(false) };
     static TIMERS_CLEARED: Cell<bool> = const { Cell::new(false) };
 }
@@ -31,10 +32,21 @@ pub(super) fn excuse_timeout(world: &World, is_woken: &dyn Fn() -> bool) {
     if !world.with(|state| !state.real_time && state.violations.first().is_some_and(timed_out)) {
         return;
     }
-    let threads = Thread::all();
+    let threads = named_threads(world);
     if let Some(limit) = foreign_timer(world, &threads).or_else(|| own_thread(world, threads, is_woken)) {
         world.with(|state| state.violations.insert(0, limit));
     }
+}
+
+/// On a busy machine, a search can end before a timer's thread that another test has just started has its name.
+fn named_threads(world: &World) -> Vec<Thread> {
+    let are_named = |threads: &[Thread]| !threads.iter().any(|thread| thread.is_starting(threads));
+    let threads = Thread::all();
+    if TIMED_OUT_BEFORE.replace(true) || are_named(&threads) {
+        return threads;
+    }
+    wait_aside(world, &|| are_named(&Thread::all()));
+    Thread::all()
 }
 
 /// A pending timer may be another test's, so it only has the rerun show who reads the clock.

@@ -42,15 +42,27 @@ impl Thread {
         lock(&STARTERS).contains_key(&self.id)
     }
 
+    /// Whether it is still waiting for a core to take its name on.
+    pub(super) fn is_starting(&self, all: &[Thread]) -> bool {
+        let nanoseconds_run = || self.read("schedstat")?.split(' ').next()?.parse::<u64>().ok();
+        all.iter().any(|other| other.id != self.id && other.name == self.name)
+            && self.read("syscall").is_some_and(|call| call.starts_with("running"))
+            && nanoseconds_run().is_some_and(|time| time < 200_000)
+    }
+
     pub(super) fn has_ended(&self) -> bool {
         !self.folder().exists()
     }
 
     /// False for one that has ended, or waits with no timeout on a lock or a channel: it will do nothing by itself.
     pub(super) fn is_at_work(&self) -> bool {
-        let Ok(call) = std::fs::read_to_string(self.folder().join("syscall")) else { return !self.has_ended() };
+        let Some(call) = self.read("syscall") else { return !self.has_ended() };
         let words: Vec<&str> = call.split(' ').collect();
         !matches!(words[..], [number, _, _, _, "0x0", ..] if is_futex(number))
+    }
+
+    fn read(&self, file: &str) -> Option<String> {
+        std::fs::read_to_string(self.folder().join(file)).ok()
     }
 
     fn folder(&self) -> PathBuf {

@@ -29,7 +29,7 @@
 //! - Fakes stand for the outside world and bring their own checks: [`Queue`], [`process`], [`Source`], [`Resource`],
 //!   [`net`], [`signal`] and [`platform`]. Write your own on [`fake`].
 //! - [`Ledger`], [`Work`], [`CloseCheck`] and the `expect_` functions state what else must hold.
-//! - A [`Failure`] has a short story and a [`Script`] that replays it.
+//! - A [`Failure`] has a short story and a [`Script`] that replays it. [`report`] has its parts.
 //!
 //! The [`manual`] has a page on each.
 

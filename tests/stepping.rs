@@ -71,7 +71,7 @@ fn an_event_that_the_close_causes_comes_before_the_close_ends() {
         report.finalize();
         assert_ready_eq!(stream.poll_next(), Some("aborted"));
         report.add("aborted");
-        assert_eq!(run.finish().unwrap_err().rule, Collector::TOO_LATE);
+        assert_eq!(run.finish().unwrap_err().rule, Rule::ADDED_AFTER_FINALIZE);
     });
 }
 

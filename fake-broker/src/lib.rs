@@ -12,6 +12,7 @@
 mod aws_sdk;
 mod client;
 mod fake;
+#[doc(hidden)]
 pub mod model;
 mod queue;
 pub mod rules;
@@ -20,5 +21,8 @@ pub mod sqs;
 
 pub use client::{Client, Reply};
 pub use fake::Fault;
-pub use model::{Counts, Error, ErrorKind, Message, MessageId, NewMessage, Operation, Receipt, Receive};
+pub use model::{
+    Attribute, AttributeValue, Counts, Error, ErrorKind, Message, MessageId, NewMessage, Operation, Receipt, Receive,
+    Settings,
+};
 pub use queue::Queue;

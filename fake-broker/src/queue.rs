@@ -24,6 +24,7 @@ impl Queue {
 
     /// The same in a given world, for a driver that is not tokio.
     #[track_caller]
+    #[doc(hidden)]
     pub fn of(world: &World, name: &str) -> Queue {
         let fake = Fake::of(world);
         let mut state = fake.state.lock();

@@ -8,6 +8,7 @@ use tokio::sync::SetOnce;
 
 /// What became of a client's request.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Fate {
     /// The whole response arrived. Its trailers are among its headers.
     Answered(Box<Response<Bytes>>),

@@ -18,7 +18,7 @@ macro_rules! on_unix {
 on_unix! {
     pub use api::{Child, ChildStderr, ChildStdin, ChildStdout, Command, kill};
     pub use behaviour::model;
-    pub use behaviour::{Action, Behaviour, Ending, Exit, Reach, Signal, SpawnError, Stream, Trigger, UnknownBehaviour};
+    pub use behaviour::{Action, Behaviour, Ending, Exit, Reach, Signal, SpawnError, Stream, Trigger, ParseBehaviourError};
     pub use program::Program;
     pub use record::Spawn;
 }

@@ -18,7 +18,7 @@ pub mod loom;
 pub mod net;
 pub mod phase;
 pub mod platform;
-mod report;
+pub mod report;
 mod resource;
 mod rule;
 mod runtime;
@@ -31,12 +31,15 @@ mod sync;
 mod time;
 mod world;
 
+#[doc(hidden)]
+pub use checks::Expectation;
 pub use checks::{
-    CloseCheck, Expectation, InUse, Item, Ledger, Work, WorkFailed, WorkTally, expect_before, expect_never_after,
-    expect_once, expect_reached, expect_sequence, mark,
+    CloseCheck, InUse, Item, Ledger, Work, WorkFailed, WorkTally, expect_before, expect_never_after, expect_once,
+    expect_reached, expect_sequence, mark,
 };
-pub use events::{Events, Listener, Source};
-pub use report::{Count, Due, Entry, EntryKind, Failure, Level, Outcome, Page, Passing, Recurrence, Summary, Worst};
+pub use events::{Events, ListenerHandle, Source};
+#[doc(inline)]
+pub use report::{Failure, Outcome, Page, Summary};
 pub use resource::{Collector, Guarded, Resource, Use};
 pub use rule::{Rule, Violation};
 pub use runtime::body::{
@@ -48,25 +51,25 @@ pub use runtime::leftovers::expect_no_task_left;
 pub use script::{Directive, EventRef, Script};
 #[doc(hidden)]
 pub use search::{Failures, Overrides, test_command};
-pub use search::{Fixture, Search, Shard, check};
+pub use search::{Fixture, ParseShardError, Search, Shard, check};
 pub use time::Window;
 pub use world::StopRequest;
 
 /// What a fake is built from.
 pub mod fake {
     pub use crate::checks::WorkEvent;
-    pub use crate::report::Printable;
-    pub use crate::runtime::Entered;
+    pub use crate::report::text::Printable;
     #[doc(hidden)]
-    pub use crate::runtime::OrderedTask;
+    pub use crate::runtime::{Entered, OrderedTask};
     pub use crate::sync::Shared;
     pub use crate::time::Brief;
-    pub use crate::world::{
-        Actor, Deadline, InFlight, NewEvent, NewStep, Released, Scheduled, Site, Stage, Step, Toss, Turn, World,
-    };
+    pub use crate::world::{Actor, InFlight, NewEvent, NewStep, Released, Scheduled, Site, Stage, Step, Turn, World};
+    #[doc(hidden)]
+    pub use crate::world::{Deadline, Toss};
 }
 
-/// What a driver of your own is built from. See [`Search::drive`].
+/// What the driver of real programs is built from. See [`Search::drive`].
+#[doc(hidden)]
 pub mod drive {
     pub use crate::world::{Boundary, Driver, Next, TaskNamer};
 }

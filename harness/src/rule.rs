@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A kind of failure. The harness has the ones below, and each fake adds its own.
+/// A kind of failure. Those of the names at the crate's root are below. A module with a fake has its own `rules`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     name: &'static str,
@@ -17,6 +17,7 @@ impl Rule {
     }
 
     /// Makes the rule bind tasks that run on after the test body has returned.
+    #[must_use]
     pub const fn binding_leftovers(self) -> Rule {
         Rule { binds_leftovers: true, ..self }
     }
@@ -76,6 +77,13 @@ impl Rule {
     /// Something was closed while a use of it was under way.
     pub const CLOSE_DURING_USE: Rule =
         Rule::new("close during use", "Wait for the operations in flight, or cancel them, before closing.")
+            .binding_leftovers();
+    /// A resource that [must close](crate::Resource::must_close) had not done so when the test body returned.
+    pub const LEFT_OPEN: Rule =
+        Rule::new("left open", "Close it on every path of the stop, and await the close before returning.");
+    /// Something reached a [`Collector`](crate::Collector) that was already finalized.
+    pub const ADDED_AFTER_FINALIZE: Rule =
+        Rule::new("added after finalize", "Stop intake, wait until every handler is done, and only then finalize.")
             .binding_leftovers();
     /// An event expected exactly once happened twice, or never.
     pub const NOT_ONCE: Rule = Rule::new(
@@ -142,6 +150,7 @@ impl serde::Serialize for Rule {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
 #[non_exhaustive]
+#[must_use]
 pub struct Violation {
     /// The rule that was broken.
     pub rule: Rule,

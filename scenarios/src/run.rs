@@ -128,7 +128,6 @@ impl Runner {
 }
 
 /// A path or a test's name as one word of a command that is safe to show and to paste.
-#[doc(hidden)]
 pub fn shell_word(text: &str) -> String {
     shlex::try_quote(&Printable(text).to_string()).unwrap_or_default().into_owned()
 }

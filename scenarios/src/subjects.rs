@@ -53,6 +53,7 @@ impl Subjects {
 
     /// Every twin of the catalogue, as `entry/twin`.
     #[cfg(feature = "catalogue")]
+    #[doc(hidden)]
     pub fn of_catalogue() -> Subjects {
         let twins = crate::catalogue::entries().flat_map(|entry| entry.twins.iter().map(move |twin| (entry, twin)));
         twins.fold(Subjects::new(), |subjects, (entry, twin)| {
@@ -63,6 +64,7 @@ impl Subjects {
     /// Lets files have an `[exec]` table in place of a subject. `prepare` reads that table.
     ///
     /// Such files run one at a time. A saved failure has a copy of the table, and lies in another folder.
+    #[doc(hidden)]
     pub fn commands(mut self, prepare: PrepareCommand) -> Subjects {
         self.commands = Some(prepare);
         self

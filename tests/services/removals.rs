@@ -40,7 +40,7 @@ pub const ALL: &[Removal] = &[
     removal("releasing_a_late_job", "&[STRANDED]", &[("jobs.release(&job).await;\n            break;", "break;")]),
     removal("the_job_deadline", "&[SIGKILL]", &[("() = out_of_patience => false,", "")]),
     removal("deleting_only_finished_jobs", "&[LOST]", &[("if fulfilled {", "if true {")]),
-    removal("closing_the_pool", "&[Resource::LEFT_OPEN]", &[("database.close().await;", "")]),
+    removal("closing_the_pool", "&[Rule::LEFT_OPEN]", &[("database.close().await;", "")]),
     removal("stopping_the_recorder", "&[Rule::PANIC]", &[("recorder.stop().await", "Ok(())")]),
     removal(
         "reading_the_recorder",

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use winddown_harness::{Directive, Entry, EntryKind, Script};
+use winddown_harness::report::{Entry, EntryKind};
+use winddown_harness::{Directive, Script};
 
 use super::fakes::Behaviour;
 use super::subject::Subject;

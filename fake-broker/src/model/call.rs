@@ -7,6 +7,7 @@ use super::{Broker, Error, ErrorKind, Luck, MessageId, NewMessage, QueueId, Rece
 
 /// A kind of call, in its single or its batch form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Operation {
     /// Receiving messages.
     Receive,

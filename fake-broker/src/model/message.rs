@@ -84,6 +84,7 @@ impl From<&Receipt> for Receipt {
 
 /// A typed value that travels beside a message's body.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Attribute {
     /// `String`, `Number` or `Binary`, with an optional `.label`.
     pub data_type: String,
@@ -111,6 +112,7 @@ impl AttributeValue {
 
 /// A message to send. A string converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct NewMessage {
     pub(crate) body: Arc<str>,
     pub(crate) delay: Option<Duration>,

@@ -18,6 +18,7 @@ pub struct Settings {
     /// The largest message in bytes: from 1 KiB to 1 MiB.
     pub max_message_size: usize,
     /// Where a message goes that is received too often.
+    #[doc(hidden)]
     pub redrive: Option<Redrive>,
     /// Whether groups are delivered in order. The queue's name must then end in `.fifo`.
     pub fifo: bool,
@@ -26,6 +27,7 @@ pub struct Settings {
     /// Whether a FIFO queue looks for duplicates within each group only.
     pub deduplicate_per_group: bool,
     /// Attributes that are kept for the wire protocol to show, and have no effect.
+    #[doc(hidden)]
     pub inert: BTreeMap<String, String>,
 }
 
@@ -57,6 +59,7 @@ pub struct Redrive {
 
 /// The options of one receive.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct Receive {
     pub(crate) max_messages: usize,
     pub(crate) wait: Option<Duration>,

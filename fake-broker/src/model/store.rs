@@ -8,6 +8,7 @@ use super::{MessageId, NewMessage};
 
 /// How many messages a queue holds, by state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Counts {
     /// Waiting for a receive.
     pub visible: usize,

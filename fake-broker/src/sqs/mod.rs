@@ -19,7 +19,7 @@ use crate::model::{Broker, Predictable};
 /// Where queue URLs point unless a server gives its own address. The name can never resolve.
 pub const ENDPOINT: &str = "http://sqs.winddown.invalid";
 /// The region in every ARN.
-pub const REGION: &str = "us-east-1";
+pub(crate) const REGION: &str = "us-east-1";
 const ACCOUNT: &str = "123456789012";
 /// The Unix time at which the broker's clock reads zero: the start of 2030.
 pub(crate) const EPOCH: Duration = Duration::from_secs(1_893_456_000);
@@ -36,6 +36,7 @@ fn queue_arn(name: &str) -> String {
 /// Answers one request from a bare model, at once: a long poll does not wait, and nothing is checked.
 ///
 /// `target` is the `X-Amz-Target` header.
+#[doc(hidden)]
 pub fn answer(broker: &mut Broker, now: Duration, target: &str, body: &[u8]) -> Response {
     Response::from(match Request::decode(broker, ENDPOINT, target, body) {
         Request::Call(call) => (call.run)(broker, now, &mut Predictable),

@@ -4,6 +4,7 @@ use crate::model::{Error, ErrorKind};
 
 /// An HTTP response, for whichever server or client carries it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Response {
     /// The status code.
     pub status: u16,

@@ -8,6 +8,7 @@ use super::{Exit, Signal};
 
 /// One thing that a process does. A process that runs out of actions waits for a signal or for input.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// Writes the behaviour's ready line.
     Ready,
@@ -84,6 +85,7 @@ impl Action {
 
 /// What starts a handler. A process with no handler for input never reads its stdin.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Trigger {
     /// This signal arrives.
     Signal(Signal),

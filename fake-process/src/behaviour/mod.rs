@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 pub use action::{Action, Stream, Trigger};
-pub use ready_made::UnknownBehaviour;
+pub use ready_made::ParseBehaviourError;
 pub use signal::{Ending, Exit, Signal};
 
 /// What a program does once it is spawned.
@@ -90,6 +90,7 @@ impl fmt::Display for Behaviour {
 
 /// Whether signals reach a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Reach {
     /// They do.
     Normal,
@@ -101,6 +102,7 @@ pub enum Reach {
 
 /// Why a spawn fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SpawnError {
     /// There is no such program, interpreter or working directory.
     NotFound,

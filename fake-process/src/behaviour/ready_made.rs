@@ -169,18 +169,18 @@ impl Behaviour {
 }
 
 impl FromStr for Behaviour {
-    type Err = UnknownBehaviour;
+    type Err = ParseBehaviourError;
 
-    fn from_str(name: &str) -> Result<Behaviour, UnknownBehaviour> {
-        ALL.iter().find(|known| *known.name == *name).cloned().ok_or_else(|| UnknownBehaviour(name.to_owned()))
+    fn from_str(name: &str) -> Result<Behaviour, ParseBehaviourError> {
+        ALL.iter().find(|known| *known.name == *name).cloned().ok_or_else(|| ParseBehaviourError(name.to_owned()))
     }
 }
 
 /// A name that no ready-made behaviour has.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnknownBehaviour(String);
+pub struct ParseBehaviourError(String);
 
-impl fmt::Display for UnknownBehaviour {
+impl fmt::Display for ParseBehaviourError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<&str> = ALL.iter().map(|known| &*known.name).collect();
         write!(f, "no behaviour is called {:?}; ", self.0)?;
@@ -191,4 +191,4 @@ impl fmt::Display for UnknownBehaviour {
     }
 }
 
-impl std::error::Error for UnknownBehaviour {}
+impl std::error::Error for ParseBehaviourError {}

@@ -4,8 +4,10 @@ use std::fmt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-/// A Unix signal, by its number.
-#[derive(Clone, Copy, PartialEq, Eq)]
+use winddown_harness::signal::Sig;
+
+/// Any Unix signal, by its number. A [`Sig`], which is one of the few that can stop a service, converts into it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Signal(pub i32);
 
 macro_rules! named_signals {
@@ -42,6 +44,12 @@ impl Signal {
 impl From<i32> for Signal {
     fn from(number: i32) -> Signal {
         Signal(number)
+    }
+}
+
+impl From<Sig> for Signal {
+    fn from(signal: Sig) -> Signal {
+        Signal(signal.number())
     }
 }
 

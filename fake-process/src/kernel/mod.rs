@@ -86,7 +86,7 @@ impl Kernel {
         on(Stage::Settled, Table::judge);
         on(Stage::Failed, Table::explain);
         let signalled = kernel.clone();
-        Instance::of(world).on_broadcast(move |signal| signalled.lock().broadcast(signal.number().into()));
+        Instance::of(world).on_broadcast(move |signal| signalled.lock().broadcast(signal.into()));
         kernel
     }
 

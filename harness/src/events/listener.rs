@@ -12,25 +12,28 @@ use crate::fake::{Actor, Shared};
 impl<T: Debug + Send + 'static> Source<T> {
     /// Calls `listener` with each event as it fires, between two polls of the program. It may spawn tasks.
     ///
-    /// It stays attached until [`Listener::detach`], even if the handle is dropped.
+    /// It stays attached until [`ListenerHandle::detach`], even if the handle is dropped.
     #[track_caller]
-    pub fn listen(&self, listener: impl FnMut(&T) + Send + 'static) -> Listener {
+    pub fn listen(&self, listener: impl FnMut(&T) + Send + 'static) -> ListenerHandle {
         self.actor.event("listen").at(Location::caller()).say(|| format!("listens to {}", self.actor.name()));
         let id = self.actor.world().is_live().then(|| self.listeners.add(listener));
         self.open(Cause::Time);
         let listeners = self.listeners.clone();
-        Listener { actor: self.actor.clone(), remove: Arc::new(move || id.is_some_and(|id| listeners.remove(id))) }
+        ListenerHandle {
+            actor: self.actor.clone(),
+            remove: Arc::new(move || id.is_some_and(|id| listeners.remove(id))),
+        }
     }
 }
 
 /// The handle of a callback. See [`Source::listen`].
 #[derive(Clone)]
-pub struct Listener {
+pub struct ListenerHandle {
     actor: Actor,
     remove: Arc<dyn Fn() -> bool + Send + Sync>,
 }
 
-impl Listener {
+impl ListenerHandle {
     /// Takes the callback off and drops it. It is never called again, even for an event that is firing now.
     #[track_caller]
     pub fn detach(&self) {
@@ -40,9 +43,9 @@ impl Listener {
     }
 }
 
-impl Debug for Listener {
+impl Debug for ListenerHandle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Listener").field(&self.actor.name()).finish()
+        f.debug_tuple("ListenerHandle").field(&self.actor.name()).finish()
     }
 }
 

@@ -6,6 +6,6 @@ mod source;
 mod stream;
 mod timetable;
 
-pub use listener::Listener;
+pub use listener::ListenerHandle;
 pub use source::Source;
 pub use stream::Events;

@@ -11,6 +11,7 @@ impl Failure {
     /// The text of a scenario file that replays this failure on `subject`, unless it has no ordering.
     ///
     /// It takes over the fakes, platform, command and expectations of the file that it was found by, if one.
+    #[doc(hidden)]
     pub fn to_scenario(&self, subject: &str, found_by: Option<&Scenario>) -> Option<String> {
         let inherited = |key| found_by.and_then(|scenario| scenario.get(key));
         let mut text = format!("version = {VERSION}\n");

@@ -7,6 +7,7 @@ use crate::fake::World;
 
 /// The properties of a connection, in each direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
 pub struct Link {
     pub(super) latency: Window,
     pub(super) capacity: usize,

@@ -160,12 +160,14 @@ impl Address {
     }
 
     /// The same address, for a fake that tells its own story: its connections stay out of the timeline.
+    #[must_use]
     pub fn unnarrated(self) -> Address {
         Address { narrated: false, ..self }
     }
 
     /// The same address, for traffic that never ends, such as health probes. Its connections stay out of the
     /// timeline, arrive whole, and do not keep a calm run going.
+    #[must_use]
     pub fn background(self) -> Address {
         Address { numbered: false, link: self.link.whole_writes(), ..self.unnarrated() }
     }

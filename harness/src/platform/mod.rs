@@ -16,6 +16,7 @@
 //! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. `program.exit` is an event.
 
 mod instance;
+pub mod rules;
 mod run;
 mod sequence;
 mod settings;
@@ -27,11 +28,3 @@ pub use instance::Instance;
 pub use run::{Ended, exit};
 pub use settings::Platform;
 pub use text::ParsePlatformError;
-
-use crate::Rule;
-
-/// The program was still running when its platform's time was up.
-pub const SIGKILL: Rule = Rule::new(
-    "ended by SIGKILL",
-    "The whole stop must fit between the signal and SIGKILL. Wake everything that it waits for, and give the rest one deadline inside that time.",
-);

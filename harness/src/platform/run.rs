@@ -12,6 +12,7 @@ use crate::signal::Sig;
 
 /// How a program ended. See [`Platform::run`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Ended<T> {
     /// Its future gave this.
     Returned(T),

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
-use super::{Ended, Instance, Platform, SIGKILL};
+use super::{Ended, Instance, Platform, rules};
 use crate::fake::{Actor, Brief, Scheduled, Shared, World};
 use crate::signal::FIRST_INSTANT;
 use crate::signal::table::{Arrival, Table};
@@ -128,7 +128,7 @@ impl Sequence {
                 false => "",
             };
             let message = format!("{name} killed the program {left} after {stop_signal}{cause}");
-            let mut violation = Violation::new(SIGKILL, message);
+            let mut violation = Violation::new(rules::SIGKILL, message);
             violation.detail = self.world().still_pending();
             self.world().fail(violation);
         });

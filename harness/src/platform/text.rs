@@ -37,7 +37,7 @@ impl Value for bool {
 
 impl Value for Sig {
     fn parse(text: &str) -> Result<Sig, String> {
-        text.parse().map_err(|error: crate::signal::UnknownSignal| error.to_string())
+        text.parse().map_err(|error: crate::signal::ParseSigError| error.to_string())
     }
 }
 

@@ -1,4 +1,4 @@
-//! What a search gives back. Each form of output renders these values.
+//! What a search gives back, down to the lines of a story. Each form of output renders these values.
 
 mod diff;
 mod failure;
@@ -6,7 +6,7 @@ mod html;
 mod run;
 mod story;
 mod summary;
-mod text;
+pub(crate) mod text;
 
 use std::fmt;
 
@@ -17,8 +17,9 @@ pub use run::{Due, Passing};
 pub use story::{Entry, EntryKind};
 pub(crate) use story::{fingerprint, story};
 pub use summary::{Count, Level, Summary, Worst};
-pub use text::Printable;
-pub(crate) use text::timeline;
+pub(crate) use text::{Printable, timeline};
+
+pub use crate::file::Saved;
 
 /// The verdict of a search.
 #[derive(Clone, Debug)]

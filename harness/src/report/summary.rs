@@ -48,6 +48,7 @@ pub struct Summary {
 /// A total, by name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize))]
+#[non_exhaustive]
 pub struct Count {
     /// Such as `jobs.receive`.
     pub name: String,

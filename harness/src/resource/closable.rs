@@ -39,10 +39,6 @@ enum Life {
 }
 
 impl Resource {
-    /// The rule of [`Resource::must_close`].
-    pub const LEFT_OPEN: Rule =
-        Rule::new("left open", "Close it on every path of the stop, and await the close before returning.");
-
     /// An open resource in the current run. Each operation, and the close, takes from 1 ms to 100 ms.
     #[track_caller]
     pub fn new(name: &str) -> Resource {
@@ -89,7 +85,7 @@ impl Resource {
                 Life::Draining | Life::Closing => "was still closing when the test body returned",
                 Life::Closed => return,
             };
-            actor.fail(Resource::LEFT_OPEN, format!("{} {what}", actor.name()));
+            actor.fail(Rule::LEFT_OPEN, format!("{} {what}", actor.name()));
         });
         self
     }

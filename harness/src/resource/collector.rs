@@ -23,11 +23,6 @@ struct State {
 }
 
 impl Collector {
-    /// Something reached a collector that was already final.
-    pub const TOO_LATE: Rule =
-        Rule::new("added after finalize", "Stop intake, wait until every handler is done, and only then finalize.")
-            .binding_leftovers();
-
     /// An empty collector in the current run.
     #[track_caller]
     pub fn new(name: &str) -> Collector {
@@ -79,7 +74,7 @@ impl Collector {
     }
 
     /// Whether it has been finalized.
-    pub fn is_final(&self) -> bool {
+    pub fn is_finalized(&self) -> bool {
         self.state.lock().finalized_at.is_some()
     }
 
@@ -88,7 +83,7 @@ impl Collector {
         if let Some(finalized) = self.state.lock().finalized_at {
             let (name, here, there) = (self.actor.name(), place(Location::caller()), place(finalized));
             let message = format!("{item} is {verb} {name} at {here}, after it was finalized at {there}");
-            self.actor.fail(Collector::TOO_LATE, message);
+            self.actor.fail(Rule::ADDED_AFTER_FINALIZE, message);
         }
     }
 }

@@ -30,6 +30,7 @@ impl World {
     }
 
     /// Makes this the thread's run until the guard is dropped.
+    #[doc(hidden)]
     pub fn enter(&self) -> Entered {
         Entered(set(Some(self.clone())), std::marker::PhantomData)
     }

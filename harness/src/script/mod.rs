@@ -42,6 +42,7 @@ impl fmt::Display for EventRef {
 /// One line of a [`Script`]. The method of the same name says what each does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Directive<Event = EventRef> {
     WaitFor(Event),
     Pass(Duration),

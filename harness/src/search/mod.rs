@@ -39,8 +39,8 @@ pub use fixture::Fixture;
 pub(crate) use keeping::test_target;
 pub use overrides::{Failures, Overrides};
 pub use replay::test_command;
-pub use settings::Shard;
 use settings::{Mode, Settings};
+pub use settings::{ParseShardError, Shard};
 
 /// Runs `body` with the stop request at every moment and the fakes in many orders.
 ///
@@ -155,6 +155,7 @@ impl Search {
     }
 
     /// Holds every run to `expectation`, as if the test body began by stating it.
+    #[doc(hidden)]
     pub fn expect(mut self, expectation: Expectation) -> Search {
         self.settings.expectations.push(expectation);
         self
@@ -214,6 +215,7 @@ impl Search {
     }
 
     /// Searches with a driver of your own, for a program that is not a tokio future. `execute` makes one run.
+    #[doc(hidden)]
     pub fn drive(self, execute: impl Fn(&Driver) + Send + Sync + 'static) -> Outcome {
         self.start(Arc::new(move |driver: &Driver, _: &mut Host| execute(driver)))
     }

@@ -79,7 +79,7 @@ impl Overrides {
             "WINDDOWN_SEED" => self.seed = number(value)?,
             "WINDDOWN_RUNS" => self.runs = number(value)?,
             "WINDDOWN_THREADS" => self.threads = number(value)?,
-            "WINDDOWN_SHARD" => self.shard = Some(value.parse()?),
+            "WINDDOWN_SHARD" => self.shard = Some(Shard::from_str(value).map_err(|error| error.to_string())?),
             "WINDDOWN_FAILURES" => self.failures = Some(raw.clone().into()),
             "WINDDOWN_HTML" => self.html = Some(raw.into()),
             "WINDDOWN_REPLAY" => {

@@ -1,5 +1,6 @@
 //! A search's settings.
 
+use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -128,13 +129,26 @@ impl Shard {
 }
 
 impl FromStr for Shard {
-    type Err = String;
+    type Err = ParseShardError;
 
-    fn from_str(text: &str) -> Result<Shard, String> {
+    fn from_str(text: &str) -> Result<Shard, ParseShardError> {
         let number = |text: &str| text.trim().parse::<u32>().ok().map(u64::from);
         match text.split_once('/').and_then(|(index, count)| Some((number(index)?, number(count)?))) {
             Some((index, count)) if (1..=count).contains(&index) => Ok(Shard { index: index - 1, count }),
-            _ => Err("expected I/N with I from 1 to N, such as 2/4".into()),
+            _ => Err(ParseShardError),
         }
     }
 }
+
+/// The text is no [`Shard`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ParseShardError;
+
+impl fmt::Display for ParseShardError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("expected I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+impl std::error::Error for ParseShardError {}

@@ -15,6 +15,7 @@
 //! });
 //! ```
 
+pub mod rules;
 mod sig;
 pub(crate) mod table;
 #[cfg(all(unix, not(loom)))]
@@ -25,25 +26,12 @@ use std::io;
 use std::panic::Location;
 use std::time::Duration;
 
-pub use sig::{Sig, UnknownSignal};
+pub use sig::{ParseSigError, Sig};
 use table::{Arrival, Table};
 #[cfg(all(windows, not(loom)))]
 pub use tokio::signal::windows;
 
-use crate::Rule;
 use crate::fake::World;
-
-/// The program died of a signal for which it had no handler.
-pub const UNHANDLED: Rule = Rule::new(
-    "unhandled signal",
-    "Create the listener first thing in `main`, before any await, and keep it. `ctrl_c()` installs nothing until it is polled. In a test it must come from `winddown::signal`.",
-);
-
-/// A signal that must have one owner reached several listeners. See [`expect_one_owner`].
-pub const SEVERAL_OWNERS: Rule = Rule::new(
-    "several owners of a signal",
-    "Every listener gets its own copy of a signal. Listen in one place, and tell the rest through a token.",
-);
 
 /// No program can have a handler in the instant at which it starts, so no signal is aimed at that.
 pub(crate) const FIRST_INSTANT: Duration = Duration::from_millis(1);
@@ -63,7 +51,7 @@ pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
 
 /// Sends `signal` to the program.
 ///
-/// With no handler the run fails as [`UNHANDLED`], unless a platform runs the program as PID 1, which discards the
+/// With no handler the run fails as [`rules::UNHANDLED`], unless a platform runs the program as PID 1, which discards the
 /// signal. For SIGKILL there is [`kill`](crate::kill).
 #[track_caller]
 pub fn send(signal: Sig) {

@@ -39,22 +39,22 @@ impl fmt::Display for Sig {
 
 /// Takes `SIGTERM` or `TERM`, in any case.
 impl FromStr for Sig {
-    type Err = UnknownSignal;
+    type Err = ParseSigError;
 
-    fn from_str(text: &str) -> Result<Sig, UnknownSignal> {
+    fn from_str(text: &str) -> Result<Sig, ParseSigError> {
         let spells = |name: &str| text.eq_ignore_ascii_case(name) || text.eq_ignore_ascii_case(&name["SIG".len()..]);
-        Sig::ALL.into_iter().find(|signal| spells(signal.name())).ok_or_else(|| UnknownSignal(text.into()))
+        Sig::ALL.into_iter().find(|signal| spells(signal.name())).ok_or_else(|| ParseSigError(text.into()))
     }
 }
 
 /// The text names no [`Sig`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UnknownSignal(String);
+pub struct ParseSigError(String);
 
-impl fmt::Display for UnknownSignal {
+impl fmt::Display for ParseSigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?} is not one of {}", self.0, Sig::ALL.map(Sig::name).join(", "))
     }
 }
 
-impl std::error::Error for UnknownSignal {}
+impl std::error::Error for ParseSigError {}

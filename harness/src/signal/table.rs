@@ -5,7 +5,8 @@ use std::sync::MutexGuard;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use super::{SEVERAL_OWNERS, Sig, UNHANDLED};
+use super::Sig;
+use super::rules::{SEVERAL_OWNERS, UNHANDLED};
 use crate::Violation;
 use crate::fake::{Actor, Shared, Site, World};
 

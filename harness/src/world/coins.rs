@@ -36,6 +36,7 @@ impl Actor {
     /// Unlike a choice it has no first option that a calm run always takes, so a loop that waits for one side ends.
     /// In a script, options from 1 are its sides.
     #[track_caller]
+    #[doc(hidden)]
     pub fn coin(&self, name: &'static str, sides: usize) -> Toss {
         assert!(sides > 0, "winddown: a coin of {} has no sides", self.name());
         let toss = self.world.with(|state| {

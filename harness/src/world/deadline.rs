@@ -30,6 +30,7 @@ pub struct Deadline {
 
 impl World {
     /// Starts a bound, which `site` stated.
+    #[doc(hidden)]
     pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
         self.show_deadline(Duration::from_millis(millis(bound)), || format!("{}:{}", site.file(), site.line()));
         let index = self.with(|state| {

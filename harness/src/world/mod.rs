@@ -180,6 +180,7 @@ impl World {
     }
 
     /// Puts a line of the program's own log, written at `site`, in the story. Scripts and expectations cannot see it.
+    #[doc(hidden)]
     pub fn log(&self, text: impl FnOnce() -> String, site: Option<(&str, u32)>) {
         if self.is_narrated() && self.is_live() {
             let told = trace::Told { task: self.0.task_namer.get().and_then(|namer| namer()), text: text() };
@@ -240,8 +241,7 @@ impl World {
 
     /// Ends the program now, as `process::exit` does. It is [`World::kill`] with no excuse: [`Stage::Kill`] is not
     /// reached, so the fakes judge what the program left as they would after a return.
-    #[doc(hidden)]
-    pub fn halt(&self) {
+    pub(crate) fn halt(&self) {
         self.with(|state| {
             if state.run.phase == state::Phase::Running {
                 state.run.phase = state::Phase::CutOff;
@@ -255,8 +255,7 @@ impl World {
     }
 
     /// Drops a part of a killed or halted program that the test body still holds. Its destructors earn nothing.
-    #[doc(hidden)]
-    pub fn bury(&self, drop_it: impl FnOnce()) {
+    pub(crate) fn bury(&self, drop_it: impl FnOnce()) {
         let phase = self.with(|state| std::mem::replace(&mut state.run.phase, state::Phase::CutOff));
         drop_it();
         self.with(|state| state.run.phase = phase);

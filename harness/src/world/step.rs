@@ -163,6 +163,7 @@ impl Turn {
     }
 
     /// Other words for the story, should the turn come late.
+    #[doc(hidden)]
     pub fn saying(self, text: &str) -> Turn {
         if let Some(Step(Scheduled { world, id: Some(id) })) = &self.0 {
             world.with(|state| {

@@ -1,4 +1,5 @@
 use tokio::time::sleep;
+use winddown_harness::report::EntryKind;
 use winddown_harness::*;
 
 use super::*;

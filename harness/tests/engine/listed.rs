@@ -1,4 +1,5 @@
 use winddown_harness::fake::World;
+use winddown_harness::report::{Entry, Recurrence};
 use winddown_harness::*;
 
 use super::*;

@@ -27,7 +27,7 @@ fn an_accepted_event_with_no_artifact_fails_at_the_finalize() {
 
 #[test]
 fn an_artifact_from_a_leftover_task_names_both_places() {
-    let failure = breaks(Collector::TOO_LATE, || async {
+    let failure = breaks(Rule::ADDED_AFTER_FINALIZE, || async {
         let report = stopped_with_one_artifact().await;
         report.finalize();
         tokio::spawn(async move { report.add("late") });

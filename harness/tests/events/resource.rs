@@ -72,7 +72,7 @@ fn a_second_close_joins_one_that_was_abandoned() {
 
 #[test]
 fn a_close_that_must_finish_is_not_left_to_a_task() {
-    let failure = breaks(Resource::LEFT_OPEN, || async {
+    let failure = breaks(Rule::LEFT_OPEN, || async {
         let socket = Resource::new("socket").close_takes(2 * SECOND).must_close();
         shutdown_requested().await;
         tokio::spawn(socket.close());

@@ -7,11 +7,11 @@ use futures_core::Stream;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::sleep;
 use winddown_harness::fake::Shared;
-use winddown_harness::{Ledger, Listener, Resource, Rule, Source, kill, shutdown_requested, stops_within};
+use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, kill, shutdown_requested, stops_within};
 
 use crate::{GRACE, breaks, passes};
 
-fn record(source: &Source<u32>) -> (Listener, Shared<Vec<u32>>) {
+fn record(source: &Source<u32>) -> (ListenerHandle, Shared<Vec<u32>>) {
     let heard = Shared::new(Vec::new());
     let log = heard.clone();
     (source.listen(move |event| log.lock().push(*event)), heard)
@@ -132,7 +132,7 @@ fn detaching_drops_the_callback_and_what_it_owns() {
 #[test]
 fn a_listener_detached_by_an_earlier_one_misses_the_same_event() {
     passes(|| async {
-        let (source, second) = (Source::new("events"), Shared::new(None::<Listener>));
+        let (source, second) = (Source::new("events"), Shared::new(None::<ListenerHandle>));
         source.emit(1);
         let target = second.clone();
         source.listen(move |_| target.lock().as_ref().unwrap().detach());

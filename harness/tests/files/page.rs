@@ -1,4 +1,5 @@
 use super::*;
+use winddown_harness::report::EntryKind;
 
 fn page(outcome: &Outcome) -> String {
     let mut page = Page::new();

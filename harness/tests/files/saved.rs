@@ -1,6 +1,6 @@
 use std::fs;
 
-use winddown_harness::file::Saved;
+use winddown_harness::report::Saved;
 
 use super::*;
 

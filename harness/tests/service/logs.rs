@@ -1,4 +1,5 @@
-use winddown_harness::{EntryKind, Work, logs, shutdown_requested};
+use winddown_harness::report::EntryKind;
+use winddown_harness::{Work, logs, shutdown_requested};
 
 use super::*;
 

@@ -1,9 +1,11 @@
 use std::future::pending;
 
 use tokio::time::sleep;
-use winddown_harness::platform::{Ended, Platform, SIGKILL, exit};
+use winddown_harness::platform::rules::SIGKILL;
+use winddown_harness::platform::{Ended, Platform, exit};
+use winddown_harness::signal::Sig;
+use winddown_harness::signal::rules::UNHANDLED;
 use winddown_harness::signal::unix::{SignalKind, signal};
-use winddown_harness::signal::{Sig, UNHANDLED};
 use winddown_harness::{Ledger, Work, phase};
 
 use super::*;

@@ -1,6 +1,7 @@
 use tokio::time::{sleep, timeout};
+use winddown_harness::signal::rules::{SEVERAL_OWNERS, UNHANDLED};
 use winddown_harness::signal::unix::{Signal, SignalKind, signal};
-use winddown_harness::signal::{SEVERAL_OWNERS, Sig, UNHANDLED, ctrl_c, expect_one_owner, send};
+use winddown_harness::signal::{Sig, ctrl_c, expect_one_owner, send};
 use winddown_harness::{kill, run_and_stop, shutdown_requested};
 
 use super::*;

@@ -32,6 +32,7 @@ pub type Body = fn() -> Pin<Box<dyn Future<Output = ()>>>;
 
 /// A bug, with programs that have it and programs that do not.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Entry {
     /// As `winddown reproduce` takes it.
     pub name: &'static str,
@@ -43,6 +44,7 @@ pub struct Entry {
 
 /// One version of an entry's program, under the entry's test.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Twin {
     /// `buggy` or `fixed`, with a suffix where an entry has several.
     pub name: &'static str,

@@ -2,8 +2,9 @@
 
 use winddown::broker::rules::{LOST, STRANDED};
 use winddown::http::rules::{CUT_OFF, REFUSED_TOO_SOON};
-use winddown::platform::{Platform, SIGKILL};
-use winddown::{Resource, Rule, Search};
+use winddown::platform::Platform;
+use winddown::platform::rules::SIGKILL;
+use winddown::{Rule, Search};
 
 fn is_caught<F: Future<Output = ()> + 'static>(rules: &[Rule], test: fn(Platform) -> F) {
     let failure = Search::new().run(move || test(Platform::kubernetes())).unwrap_failed();

@@ -28,7 +28,7 @@ const OPENING: &str = concat!(
 /// A self-contained HTML page of outcomes. Its `Display` is the HTML.
 ///
 /// A failure has the nearest passing run beside it if its search had [`Search::nearest_pass`](crate::Search).
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Page {
     sections: Vec<Section>,
 }
@@ -45,6 +45,7 @@ impl Page {
     }
 
     /// Adds a file that could not be run.
+    #[doc(hidden)]
     pub fn add_error(&mut self, error: &FileError) {
         self.sections.push(Section::of_error(error));
     }
@@ -60,6 +61,7 @@ impl Page {
     /// Writes the page of one `test` where `WINDDOWN_HTML=target` asks, and gives its path.
     ///
     /// A `target` that ends in `.html` gathers the tests of this process. Any other is a folder, with a page for each.
+    #[doc(hidden)]
     pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
         static GATHERED: Mutex<Page> = Mutex::new(Page::new());
         let target = std::path::absolute(target)?;

@@ -18,7 +18,7 @@ pub(super) enum Standing {
     Passed,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Section {
     pub(super) title: String,
     pub(super) standing: Standing,

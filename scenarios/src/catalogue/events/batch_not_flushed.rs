@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Ledger, Listener, Resource, Rule, Source, run_and_stop};
+use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, run_and_stop};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};
@@ -21,7 +21,7 @@ pub(super) const ENTRY: Entry = Entry {
 
 struct Exporter {
     batch: Arc<Mutex<Vec<u32>>>,
-    listener: Listener,
+    listener: ListenerHandle,
     store: Resource,
     ledger: Ledger,
 }

@@ -2,7 +2,9 @@
 //! requests that are still open, and each failure is one more event, whose handler reads from the closed page.
 
 use tokio_util::task::TaskTracker;
-use winddown_harness::{Collector, Listener, Resource, Rule, Source, Window, delay, shutdown_requested, stops_within};
+use winddown_harness::{
+    Collector, ListenerHandle, Resource, Rule, Source, Window, delay, shutdown_requested, stops_within,
+};
 
 use super::GRACE;
 use crate::catalogue::{Entry, Twin};
@@ -26,12 +28,12 @@ struct Recorder {
 }
 
 struct Listeners {
-    finished: Listener,
-    failed: Listener,
+    finished: ListenerHandle,
+    failed: ListenerHandle,
 }
 
 impl Recorder {
-    fn record(&self, requests: &Requests, reads_body: bool) -> Listener {
+    fn record(&self, requests: &Requests, reads_body: bool) -> ListenerHandle {
         let (page, report, tasks) = (self.page.clone(), self.report.clone(), self.tasks.clone());
         requests.listen(move |&request| {
             let (page, report) = (page.clone(), report.clone());

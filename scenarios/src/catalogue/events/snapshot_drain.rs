@@ -5,7 +5,7 @@
 use std::sync::{Arc, Mutex};
 
 use tokio::task::JoinHandle;
-use winddown_harness::{Collector, Listener, Resource, Rule, Source, shutdown_requested, stops_within};
+use winddown_harness::{Collector, ListenerHandle, Resource, Rule, Source, shutdown_requested, stops_within};
 
 use super::GRACE;
 use crate::catalogue::{Entry, Twin};
@@ -22,7 +22,7 @@ pub(super) const ENTRY: Entry = Entry {
 struct Recorder {
     page: Resource,
     report: Collector,
-    listener: Listener,
+    listener: ListenerHandle,
     tasks: Arc<Mutex<Vec<JoinHandle<()>>>>,
 }
 

@@ -3,7 +3,7 @@
 
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::JoinHandle;
-use winddown_harness::{Ledger, Listener, Resource, Rule, Source, shutdown_requested, stops_within};
+use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, shutdown_requested, stops_within};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};
@@ -19,7 +19,7 @@ pub(super) const ENTRY: Entry = Entry {
 
 struct AuditLog {
     sender: UnboundedSender<u32>,
-    listener: Listener,
+    listener: ListenerHandle,
     writer: JoinHandle<()>,
 }
 

@@ -16,7 +16,7 @@ pub(super) const ENTRY: Entry = Entry {
     name: "close-twice",
     bug: "A second `close()` returns early, or fails, while the first is still at work.",
     twins: &[
-        Twin::buggy(Resource::LEFT_OPEN, || Box::pin(test(SecondCall::ReturnsEarly))),
+        Twin::buggy(Rule::LEFT_OPEN, || Box::pin(test(SecondCall::ReturnsEarly))),
         Twin::buggy(Rule::PANIC, || Box::pin(test(SecondCall::Fails))).named("buggy-fails"),
         Twin::fixed(|| Box::pin(test(SecondCall::Joins))),
     ],

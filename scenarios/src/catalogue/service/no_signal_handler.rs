@@ -2,8 +2,10 @@
 //! handler that kills an ordinary process at once. PID 1 of a container discards it, and runs on until SIGKILL.
 
 use winddown_harness::Resource;
-use winddown_harness::platform::{Platform, SIGKILL};
-use winddown_harness::signal::{UNHANDLED, ctrl_c};
+use winddown_harness::platform::Platform;
+use winddown_harness::platform::rules::SIGKILL;
+use winddown_harness::signal::ctrl_c;
+use winddown_harness::signal::rules::UNHANDLED;
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

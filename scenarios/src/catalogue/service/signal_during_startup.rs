@@ -3,7 +3,7 @@
 //! give back. The fix listens first, finishes starting, and then finds the signal waiting in its listener.
 
 use winddown_harness::platform::Platform;
-use winddown_harness::signal::UNHANDLED;
+use winddown_harness::signal::rules::UNHANDLED;
 use winddown_harness::{Ledger, Resource, Rule};
 
 use super::sigterm;

@@ -5,7 +5,8 @@
 use std::time::Duration;
 
 use winddown_harness::Resource;
-use winddown_harness::platform::{Platform, SIGKILL, exit};
+use winddown_harness::platform::rules::SIGKILL;
+use winddown_harness::platform::{Platform, exit};
 
 use super::{SECOND, sigterm};
 use crate::catalogue::{Entry, Twin};

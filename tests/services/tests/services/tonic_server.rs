@@ -1,6 +1,7 @@
 use tonic::transport::Server;
 use winddown::http::{Client, Fate, Listener, rules};
-use winddown::platform::{Platform, SIGKILL};
+use winddown::platform::Platform;
+use winddown::platform::rules::SIGKILL;
 use winddown::{Rule, Search};
 
 use super::{SECOND, terminated};

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{FileFailurePersistence, RngSeed, TestError, TestRunner};
 use tokio::time::timeout;
 use winddown::strategies::{Ordering, delays, orderings, windows};
-use winddown::{Ledger, Resource, Source, shutdown_requested, stops_within};
+use winddown::{Ledger, Resource, Source, shutdown_requested};
 
 const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -120,7 +120,7 @@ fn a_behaviour_that_defeats_the_stop_is_found() {
                     shutdown_requested().await;
                     let Ok(mut child) = child else { return };
                     let limit = if waits_for_ever { Duration::MAX } else { ms(5000) };
-                    drop(stops_within(ms(10_000), timeout(limit, child.kill())).await);
+                    drop(winddown::stops_within(ms(10_000), timeout(limit, child.kill())).await);
                 })?)
             })
             .err()

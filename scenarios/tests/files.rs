@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use winddown_harness::fake::{Shared, World};
 use winddown_harness::file::{Saved, Scenario};
-use winddown_harness::{Overrides, Rule, Script, choose, delay, mark, shutdown_requested};
+use winddown_harness::{Overrides, Script, choose, delay, mark, shutdown_requested};
 use winddown_scenarios::{Fakes, FileReport, Runner, Subjects, find_files};
 
 fn scratch() -> PathBuf {
@@ -86,7 +86,7 @@ fn a_spawned_program_behaves_as_the_file_says() {
     };
     assert_passes(run("process.tool.behaviour = 'not-found'", subject));
     let both = run("process.tool.behaviour = ['not-found', 'permission-denied']", subject);
-    assert_eq!(both.cases[0].outcome.failure().unwrap().rule, Rule::PANIC);
+    assert_eq!(both.cases[0].outcome.failure().unwrap().rule, winddown_harness::Rule::PANIC);
 }
 
 #[test]

@@ -9,6 +9,12 @@ pub(crate) type Millis = u64;
 
 pub(crate) const NEVER: Millis = Millis::MAX;
 
+/// `min`, which costs several calls in the unoptimised builds that most users run.
+#[inline(always)]
+pub(crate) fn sooner(one: Millis, other: Millis) -> Millis {
+    if one < other { one } else { other }
+}
+
 /// About 30 years: as good as for ever, yet safe to add to.
 const LONGEST: Millis = 1_000_000_000_000;
 

@@ -74,7 +74,7 @@ impl State {
     fn schedule_arrival(&mut self, fake: &Fake, queue: QueueId, ticket: u64, window: Window) {
         let fake = fake.clone();
         let step = self.lane(queue).actor.step("arrive", window).item(ticket);
-        step.then(move |_| fake.state.lock().arrive(&fake, queue, ticket));
+        step.then_unnoticed(move |_| fake.state.lock().arrive(&fake, queue, ticket));
     }
 
     fn arrive(&mut self, fake: &Fake, queue: QueueId, ticket: u64) {

@@ -75,7 +75,7 @@ pub(crate) async fn round_trip<T: Send + 'static>(fake: Fake, call: Call<T>, sit
     let mailbox = Shared::new(Mailbox { reply: None, waker: None, abandoned: false });
     let mut caller = Caller { mailbox: mailbox.clone(), actor: actor.clone(), name, site, answered: false };
     let epoch = fake.world.epoch();
-    caller.actor.step(request, REQUEST).then(move |_| {
+    caller.actor.step(request, REQUEST).then_unnoticed(move |_| {
         let gone = mailbox.lock().abandoned || fake.world.epoch() != epoch;
         if gone && !outlives_client(&actor) {
             return;

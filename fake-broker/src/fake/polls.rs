@@ -86,7 +86,7 @@ impl State {
         lane.polls.begun += 1;
         let (id, fake) = (lane.polls.begun, fake.clone());
         lane.polls.open.push(Poll { id, receive, progress: Progress::Requested, consumer });
-        lane.actor.step("request", REQUEST).then(move |_| fake.state.lock().accept_poll(&fake, queue, id));
+        lane.actor.step("request", REQUEST).then_unnoticed(move |_| fake.state.lock().accept_poll(&fake, queue, id));
         id
     }
 
@@ -110,8 +110,10 @@ impl State {
             Ok(wait) => {
                 let expiring = fake.clone();
                 let expire = move |_: Released<'_>| expiring.state.lock().reply(&expiring, queue, id, Ok(Vec::new()));
-                poll.progress =
-                    Progress::Waiting { until: now + wait, expiry: lane.actor.step("wait_ends", wait).then(expire) };
+                poll.progress = Progress::Waiting {
+                    until: now + wait,
+                    expiry: lane.actor.step("wait_ends", wait).then_unnoticed(expire),
+                };
                 // What an earlier attempt took is hidden, so no claim step would come for it.
                 if is_retry {
                     self.claim(fake, queue, id);
@@ -132,7 +134,7 @@ impl State {
         let fake = fake.clone();
         if self.broker.has_ready(queue) {
             lane.polls.claim_is_scheduled = true;
-            lane.actor.step("claim", CLAIM).then(move |_| fake.state.lock().offer(&fake, queue));
+            lane.actor.step("claim", CLAIM).then_unnoticed(move |_| fake.state.lock().offer(&fake, queue));
             return;
         }
         let due = self.broker.next_timer(queue).filter(|due| *due < last_end);
@@ -144,7 +146,7 @@ impl State {
         }
         lane.polls.alarm = due.map(|due| {
             let step = lane.actor.step("timer", due.saturating_sub(fake.world.now()));
-            (due, step.then(move |_| fake.state.lock().ring(&fake, queue)))
+            (due, step.then_unnoticed(move |_| fake.state.lock().ring(&fake, queue)))
         });
     }
 

@@ -75,7 +75,7 @@ impl Failure {
     }
 
     /// The failure of the run that `state` has just ended.
-    pub(crate) fn of_run(state: &State, narrated: bool) -> Failure {
+    pub(crate) fn of_run(state: &State) -> Failure {
         let mut first = state.violations[0].clone();
         if let Some(more) = state.postscript.as_ref().map(|write| write()).filter(|more| !more.is_empty()) {
             first.detail = Some(first.detail.map_or(more.clone(), |detail| format!("{detail}\n{more}")));
@@ -85,7 +85,7 @@ impl Failure {
         Failure {
             also,
             notes: state.notes.clone(),
-            story: story(state, narrated),
+            story: story(state),
             deadlines: state.backdrop.deadlines.clone(),
             off_script: state.run.stop.is_some() && state.script.owes_stop(),
             level: Level::of(state),

@@ -36,7 +36,7 @@ pub struct Passing {
 impl Passing {
     /// Words count as a difference only if they are `steady`: they may hold a random id.
     pub(crate) fn of_run(state: &State, failing: &[Entry], steady: bool) -> Passing {
-        let story = story(state, true);
+        let story = story(state);
         let same = |(a, b): &(&Entry, &Entry)| {
             (&a.event, a.item, &a.who) == (&b.event, b.item, &b.who)
                 && (state.real_time || a.time == b.time)

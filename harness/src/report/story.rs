@@ -51,7 +51,7 @@ pub enum EntryKind {
 }
 
 /// Without `narrated` the events have no words, and their names must do.
-pub(crate) fn story(state: &State, narrated: bool) -> Vec<Entry> {
+pub(crate) fn story(state: &State) -> Vec<Entry> {
     let entry = |event: &Event| {
         let (subject, name) = (&event.subject, state.names.of(event.key.kind));
         let actor = state.names.of_actor(subject.actor);
@@ -63,7 +63,7 @@ pub(crate) fn story(state: &State, narrated: bool) -> Vec<Entry> {
             Kind::RETURN => (EntryKind::Exit, told.map_or("returns".into(), |told| told.text.clone())),
             _ => match told {
                 Some(told) => (EntryKind::Event, told.text.clone()),
-                None if narrated => return None,
+                None if state.narrated => return None,
                 None => (EntryKind::Event, subject.item.map_or(name.to_string(), |item| format!("{name} #{item}"))),
             },
         };

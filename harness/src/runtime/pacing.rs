@@ -18,7 +18,7 @@ use super::pacer::{Pacer, Ran};
 use super::spin::{Spin, SpinPolicy};
 use super::stalls::Stalls;
 use super::std_clock;
-use crate::time::Millis;
+use crate::time::{Millis, NEVER};
 use crate::world::{Boundary, Driver, Next};
 
 thread_local! {
@@ -33,6 +33,16 @@ pub(super) enum End {
     Killed,
     /// It spins, and the policy does not expect that.
     Spun,
+}
+
+/// Why tokio has been left free to move the clock.
+#[derive(Clone, Copy)]
+enum Rest {
+    None,
+    /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
+    Waiting,
+    /// A step has just been released. tokio runs a task if the step woke one, and otherwise jumps with no further park.
+    Lull,
 }
 
 pub(super) struct Pacing {
@@ -50,8 +60,7 @@ pub(super) struct Pacing {
     /// Only in real time.
     stalls: Option<Stalls>,
     counting: bool,
-    /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
-    waiting: bool,
+    rest: Rest,
     end: Option<End>,
     pub(super) spin: Spin,
 }
@@ -78,7 +87,7 @@ impl Pacing {
             pacer: Pacer::default(),
             stalls: real_time.then(Stalls::new),
             counting: false,
-            waiting: false,
+            rest: Rest::None,
             end: None,
             spin,
         }));
@@ -107,22 +116,47 @@ impl Pacing {
     }
 
     fn unparked(&mut self) {
-        if !self.waiting && !self.real_time {
+        if matches!(self.rest, Rest::None) && !self.real_time {
             return;
         }
         let reading = Instant::now();
         // A wake-up makes tokio skip its next jump, so one for a park that did not jump would never end.
         if reading == self.reading {
+            if let Rest::Lull = self.rest {
+                self.rest = Rest::None;
+                self.driver.advance_to(self.now);
+            }
             return;
         }
-        self.waiting = false;
-        if self.set_clock(reading) || self.spin.policy != SpinPolicy::Unexpected {
+        self.rest = Rest::None;
+        let is_wanted = self.set_clock(reading);
+        let needs_driver = match self.spin.policy {
+            SpinPolicy::Unexpected if is_wanted && self.may_skip_parks() => self.show_busy(),
+            SpinPolicy::Unexpected => is_wanted,
+            SpinPolicy::Eager | SpinPolicy::Patient => true,
+        };
+        if needs_driver {
             self.waker.wake_by_ref();
         }
     }
 
+    /// Shows the world a boundary from a hook. Says whether there is more to do than to let the tasks run.
+    fn show_busy(&mut self) -> bool {
+        match self.next(Boundary::Busy) {
+            Next::Run { counting } => return counting,
+            Next::Acted => {}
+            Next::Kill => self.end = Some(End::Killed),
+            Next::Wait(_) | Next::Over => self.end = Some(End::Over),
+        }
+        true
+    }
+
     fn next(&self, boundary: Boundary) -> Next {
-        self.driver.next(boundary, self.metrics.num_alive_tasks() - self.pacer.tasks())
+        self.act(boundary).0
+    }
+
+    fn act(&self, boundary: Boundary) -> (Next, bool) {
+        self.driver.act(boundary, self.metrics.num_alive_tasks() - self.pacer.tasks())
     }
 
     fn read_clock(&mut self) {
@@ -160,7 +194,8 @@ impl Pacing {
         if let Some(end) = self.end {
             return Poll::Ready(end);
         }
-        if std::mem::take(&mut self.waiting) {
+        if !matches!(self.rest, Rest::None) {
+            self.rest = Rest::None;
             self.read_clock();
         }
         let (counted, mut idle) = (std::mem::take(&mut self.counting), false);
@@ -240,27 +275,49 @@ impl Pacing {
         }
         if self.real_time {
             self.read_clock();
-        } else if self.waiting {
+        } else if let Rest::Waiting = self.rest {
             return;
         }
-        match self.next(Boundary::Idle) {
-            Next::Wait(limit) => {
-                self.waiting = true;
-                if let Some(time) = limit {
-                    self.set_alarm(time);
+        let mut boundary = Boundary::Idle;
+        loop {
+            match (self.act(boundary), boundary) {
+                ((Next::Wait(limit), _), _) => return self.rest(Rest::Waiting, limit.unwrap_or(NEVER)),
+                ((Next::Run { .. }, _), Boundary::Busy) => boundary = Boundary::Idle,
+                ((Next::Acted | Next::Run { .. }, unnoticed), _) => {
+                    if let Boundary::Idle = boundary {
+                        self.spin.busy();
+                    }
+                    if !self.may_skip_parks() {
+                        break;
+                    }
+                    if let Some(until) = self.driver.lull() {
+                        return self.rest(Rest::Lull, until);
+                    }
+                    if !unnoticed {
+                        break;
+                    }
+                    boundary = Boundary::Busy;
                 }
-                return;
+                ((Next::Kill, _), _) => break self.end = Some(End::Killed),
+                ((Next::Over, _), _) => break self.end = Some(End::Over),
             }
-            Next::Acted | Next::Run { .. } => self.spin.busy(),
-            Next::Kill => self.end = Some(End::Killed),
-            Next::Over => self.end = Some(End::Over),
         }
         // This also keeps tokio from moving the clock.
         self.waker.wake_by_ref();
     }
 
+    fn may_skip_parks(&self) -> bool {
+        let may_spin = !matches!(self.spin.policy, SpinPolicy::Unexpected) || self.spin.is_stalled();
+        !(self.real_time || may_spin || self.body.is_woken())
+    }
+
     /// Keeps tokio from jumping past `time`. The unpark hook does the waking.
-    fn set_alarm(&mut self, time: Millis) {
+    fn rest(&mut self, rest: Rest, time: Millis) {
+        self.rest = rest;
+        if time == NEVER {
+            self.alarm = None;
+            return;
+        }
         let deadline = |origin: (Instant, Millis)| origin.0 + Duration::from_millis(time - origin.1);
         if let Some(stalls) = &mut self.stalls {
             stalls.parks_until(deadline(self.origin).into_std());
@@ -268,8 +325,12 @@ impl Pacing {
         let alarm = match &mut self.alarm {
             Some((_, set_for)) if *set_for == time => return,
             Some((alarm, set_for)) => {
+                // A reset to a later time would leave a wake-up at the old one, and so a beat that other runs lack.
+                match *set_for > self.now && *set_for < time {
+                    true => alarm.set(tokio::time::sleep_until(deadline(self.origin))),
+                    false => alarm.as_mut().reset(deadline(self.origin)),
+                }
                 *set_for = time;
-                alarm.as_mut().reset(deadline(self.origin));
                 alarm
             }
             None => &mut self.alarm.insert((Box::pin(tokio::time::sleep_until(deadline(self.origin))), time)).0,

@@ -24,8 +24,8 @@ pub(crate) struct Finding {
 }
 
 impl Finding {
-    pub(crate) fn of_run(state: &State, narrated: bool) -> Finding {
-        Finding { failure: Failure::of_run(state, narrated || state.real_time), story: fingerprint(state) }
+    pub(crate) fn of_run(state: &State) -> Finding {
+        Finding { failure: Failure::of_run(state), story: fingerprint(state) }
     }
 }
 

@@ -125,7 +125,7 @@ impl Worker<'_, '_> {
         let meant = joined(&self.runner.settings.script, script);
         let state = self.runner.run(&|| Plan { patient: true, narrated: true, ..Plan::following(ops.clone()) });
         (!state.violations.is_empty()).then(|| {
-            let mut finding = Finding::of_run(state, true);
+            let mut finding = Finding::of_run(state);
             finding.failure.runs = number;
             // The tape would pin the stop to whatever event came last, and to the time since.
             finding.failure.script = meant.or(finding.failure.script);
@@ -138,7 +138,7 @@ impl Worker<'_, '_> {
         self.shared.swept.fetch_add(stopped_as_planned(state) as u64, Relaxed);
         self.coverage.add(state, true);
         if number == 1 {
-            self.story = story(state, true);
+            self.story = story(state);
         }
     }
 }

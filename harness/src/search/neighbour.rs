@@ -9,6 +9,7 @@ use super::shrink::without;
 use crate::report::{Entry, Passing, story};
 use crate::sync::lock;
 use crate::world::names::Key;
+use crate::world::observe::Watch;
 use crate::world::state::{Plan, State};
 use crate::world::tape::{Pin, Tape};
 
@@ -28,10 +29,10 @@ pub(super) fn add(runner: &mut Runner<'_>, finding: &mut Finding) {
     // The failure's script holds all that the user's has pinned, and one of those pins may be the one to move.
     runner.script.clear();
     let (real_time, last_beat) = (runner.settings.real_time, runner.beats + MOST_BEATS);
-    let watched = |ops| Plan { watched: true, patient: true, ..Plan::following(ops) };
+    let watched = |ops| Plan { watch: Watch::Everything, patient: true, ..Plan::following(ops) };
     let ops = runner.state().names.compile(script);
     let state = runner.run(&|| Plan { narrated: true, ..watched(ops.clone()) });
-    let steady = story(state, true) == finding.failure.story;
+    let steady = story(state) == finding.failure.story;
     let (tape, stop_beat) = (state.tape(), state.run.stop.map_or(0, |stop| stop.beat));
     let mut tapes = vec![tape.clone(); if finding.failure.recurrence.is_some() && !real_time { SAME_AGAIN } else { 0 }];
     tapes

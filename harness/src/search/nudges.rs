@@ -13,6 +13,7 @@ use crate::digest::Digest;
 use crate::strategies::on_log_scale;
 use crate::time::Millis;
 use crate::world::names::Key;
+use crate::world::observe::Watch;
 use crate::world::state::Plan;
 use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
 use crate::world::tape::{Pin, Tape};
@@ -106,7 +107,11 @@ pub(super) fn search(runner: &mut Runner<'_>, nudges: &[Nudge]) -> Verdict {
         let tape = Tape { pins: Vec::from_iter(stop), ..Tape::default() };
         let state = runner.run(&|| {
             let strategy = Box::new(Nudged { nudges: nudges.to_vec(), waiting: Vec::new() });
-            Plan { strategy, watched: stop.is_none(), ..Plan::following(tape.ops()) }
+            Plan {
+                strategy,
+                watch: if stop.is_none() { Watch::Everything } else { Watch::Nothing },
+                ..Plan::following(tape.ops())
+            }
         });
         if !state.violations.is_empty() {
             match investigate(runner, number, false, None) {

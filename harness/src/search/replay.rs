@@ -43,7 +43,7 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
             doubted += 1;
             state.caveats.push(format!("run {number} failed, but reruns blame that on a busy machine"));
         } else if found.is_none() || story == Some(told.short()) {
-            let finding = found.insert(Finding::of_run(state, true));
+            let finding = found.insert(Finding::of_run(state));
             (finding.failure.runs, finding.failure.replayed) = (number, story.is_none());
             finding.failure.off_script |= state.run.stop.is_some() && state.plan.owes_stop();
             // A run on the real clock is never quite the same twice, and its tape would pin the stop by time.

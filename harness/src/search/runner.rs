@@ -83,9 +83,8 @@ impl<'a> Runner<'a> {
 
     fn attempt(&mut self, plan: Plan) -> bool {
         let mut state = self.state.take().expect("no run is under way");
-        let narrated = plan.narrated || state.real_time;
         state.begin(self.script.clone(), plan);
-        let driver = Driver(World::new(state, narrated));
+        let driver = Driver(World::new(state));
         self.post.watch(driver.world());
         let mut host = Host { spin: self.spin, spun: false };
         self.settings.expectations.iter().for_each(|expected| expected.clone().apply(driver.world()));

@@ -9,6 +9,7 @@ use crate::rule::Rule;
 use crate::sync::lock;
 use crate::time::Millis;
 use crate::world::names::Key;
+use crate::world::observe::Watch;
 use crate::world::state::{Plan, State};
 use crate::world::strategy::Pace;
 use crate::world::tape::{Pin, Position, Tape};
@@ -41,6 +42,10 @@ pub(crate) struct Case {
     steady: bool,
     /// The search has already tried every simpler tape.
     is_simplest: bool,
+    /// With no coin in play, a second try of any of these could show nothing new.
+    tried: Vec<(Tape, Pace)>,
+    /// The choices under which every earlier stop has been tried, with no other deviation left.
+    swept: Option<Vec<(Key, usize)>>,
     runs_left: u32,
     last_beat: u64,
 }
@@ -52,10 +57,10 @@ impl Case {
         let state = runner.state();
         let tape = state.tape();
         let case = Case {
-            best: Finding::of_run(state, false),
+            best: Finding::of_run(state),
             size: size(state, &tape),
             tape,
-            narrated: state.real_time,
+            narrated: state.narrated,
             patient: state.patient,
             quiet_from: state.run.stop.map_or(state.run.now, |stop| stop.time) + 1,
             suspect: Suspect::of(state),
@@ -63,6 +68,8 @@ impl Case {
             recurrence: Recurrence { recurred: 0, reruns: 0 },
             steady: !state.real_time,
             is_simplest,
+            tried: Vec::new(),
+            swept: None,
             runs_left: match state.real_time {
                 true if state.run.now > LONG_REAL_RUN => 0,
                 true => MOST_REAL_TIME_RUNS,
@@ -83,7 +90,7 @@ impl Case {
             let recurred = self.rerun(runner, &tape, Pace::default()).is_some();
             // A thread that ends at just the wrong moment goes unnoticed in one run, but not in several.
             if runner.state().violations.first().is_some_and(|violation| violation.rule == Rule::UNSUPPORTED) {
-                self.best = Finding::of_run(runner.state(), true);
+                self.best = Finding::of_run(runner.state());
                 return true;
             }
             self.steady &= fingerprint(runner.state()) == story;
@@ -130,11 +137,17 @@ impl Case {
         };
         let stop = self.tape.pins[stop];
         let optional = self.tape.pins.iter().filter(|pin| pin.step != Key::STOP).count();
+        let deviates = optional + self.tape.holds.len() > 0;
+        if self.steady
+            && !deviates
+            && self.swept.replace(self.tape.choices.clone()).as_ref() == Some(&self.tape.choices)
+        {
+            return;
+        }
         let base = Tape { choices: self.tape.choices.clone(), ..Tape::default() };
         let probe = Tape { pins: vec![stop], ..base.clone() };
-        let state = runner.run(&|| Plan { watched: true, ..self.plan(&probe) });
+        let state = runner.run(&|| Plan { watch: Watch::Everything, ..self.plan(&probe) });
         let groups = distinct(state, |_| true);
-        let deviates = optional + self.tape.holds.len() > 0;
         for moment in groups.iter().map(|group| group[0]) {
             if !deviates && moment.events as usize >= self.size.1 {
                 return;
@@ -195,6 +208,13 @@ impl Case {
 
     /// Says whether `tape` gave the same failure in a simpler run. Coins get a few tries.
     fn attempt(&mut self, runner: &mut Runner<'_>, tape: &Tape, pace: Pace) -> bool {
+        if self.steady {
+            let trial = (tape.clone(), pace);
+            if (*tape == self.tape && pace == Pace::default()) || self.tried.contains(&trial) {
+                return false;
+            }
+            self.tried.push(trial);
+        }
         let Recurrence { recurred, reruns } = self.recurrence;
         let tries = if self.steady || runner.settings.real_time { 1 } else { (3 * reruns / recurred).min(20) };
         for _ in 0..tries {
@@ -211,17 +231,29 @@ impl Case {
 
     /// `None` if the run did not break the rule; otherwise whether it is simpler than the best so far.
     fn rerun(&mut self, runner: &mut Runner<'_>, tape: &Tape, pace: Pace) -> Option<bool> {
+        // Words are dear, so a run that can be had again gets them only once it has proved simpler.
+        if self.steady && self.narrated {
+            let state = self.run(runner, tape, pace, false)?;
+            if size(state, &state.tape()) >= self.size {
+                return Some(false);
+            }
+        }
         let post = runner.post;
-        let state = runner.run(&|| Plan { strategy: Box::new(pace), narrated: true, ..self.plan(tape) });
-        state.violations.first().filter(|violation| violation.rule == self.best.failure.rule)?;
+        let state = self.run(runner, tape, pace, true)?;
         let tape = state.tape();
         let size = size(state, &tape);
         let simpler = size < self.size;
         if simpler || !self.narrated {
-            (self.best, self.tape, self.size, self.narrated) = (Finding::of_run(state, true), tape, size, true);
+            (self.best, self.tape, self.size, self.narrated) = (Finding::of_run(state), tape, size, true);
             *lock(&post.found) = Some(self.finding());
         }
         Some(simpler)
+    }
+
+    /// Gives the run if it broke the rule.
+    fn run<'r>(&self, runner: &'r mut Runner<'_>, tape: &Tape, pace: Pace, narrated: bool) -> Option<&'r State> {
+        let state = runner.run(&|| Plan { strategy: Box::new(pace), narrated, ..self.plan(tape) });
+        state.violations.first().is_some_and(|violation| violation.rule == self.best.failure.rule).then_some(state)
     }
 }
 

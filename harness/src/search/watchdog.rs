@@ -71,7 +71,7 @@ impl Post {
                 Violation { detail: state.unfinished(), ..Violation::new(Rule::BLOCKED, message) }
             };
             state.violations.push(violation);
-            let mut finding = Finding::of_run(state, world.is_narrated());
+            let mut finding = Finding::of_run(state);
             finding.failure.runs = self.run.load(Relaxed);
             Some(finding)
         })

@@ -10,10 +10,14 @@ use super::strategy::{Offer, Timing};
 use super::trace::Subject;
 use crate::time::{Millis, NEVER};
 
+type Call = Box<dyn FnOnce(Released<'_>) + Send>;
+
 pub(crate) enum Action {
     Nothing,
     Wake(Waker),
-    Call(Box<dyn FnOnce(Released<'_>) + Send>),
+    Call(Call),
+    /// A call that wakes no task.
+    Unnoticed(Call),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

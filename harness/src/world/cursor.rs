@@ -23,8 +23,9 @@ pub(crate) struct Stage<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Waiting {
+    Done,
     Nothing,
-    Event,
+    Event(Key),
     Time(Millis),
     Polls(u64),
     Idle,
@@ -57,12 +58,37 @@ impl Cursor {
                 _ => {}
             }
         }
-        let chosen = BTreeMap::new();
-        Cursor { owner, ops, next: 0, waiting: Waiting::Nothing, seen: 0, held, chosen, skipped: None }
+        let waiting = if ops.is_empty() { Waiting::Done } else { Waiting::Nothing };
+        Cursor { owner, ops, next: 0, waiting, seen: 0, held, chosen: BTreeMap::new(), skipped: None }
+    }
+
+    fn advance(&mut self) {
+        self.next += 1;
+        if self.next == self.ops.len() {
+            self.waiting = Waiting::Done;
+        }
     }
 
     pub(crate) fn is_done(&self) -> bool {
-        self.next == self.ops.len()
+        matches!(self.waiting, Waiting::Done)
+    }
+
+    /// Whether no boundary matters to it before its event or its time has come.
+    pub(crate) fn is_dormant(&self, now: Millis) -> bool {
+        match self.waiting {
+            Waiting::Done | Waiting::Event(_) => true,
+            Waiting::Time(time) => time > now,
+            _ => false,
+        }
+    }
+
+    /// Says whether this is the event that it waits for.
+    pub(crate) fn hear(&mut self, event: Key) -> bool {
+        let is_awaited = matches!(self.waiting, Waiting::Event(awaited) if awaited.covers(event));
+        if is_awaited {
+            self.waiting = Waiting::Nothing;
+        }
+        is_awaited
     }
 
     pub(crate) fn requests_stop(&self) -> bool {
@@ -79,6 +105,9 @@ impl Cursor {
     }
 
     pub(crate) fn chosen(&self, choice: Key) -> Option<usize> {
+        if self.chosen.is_empty() {
+            return None;
+        }
         self.chosen.get(&choice).or_else(|| self.chosen.get(&choice.any())).copied()
     }
 
@@ -102,7 +131,7 @@ impl Cursor {
                 Directive::Choose(choice, option) => drop(self.chosen.insert(choice, option)),
                 _ => return,
             }
-            self.next += 1;
+            self.advance();
         }
     }
 
@@ -133,11 +162,11 @@ impl Cursor {
             if !matches!(op, Directive::WaitFor(_) | Directive::IfPossible) {
                 self.seen = stage.trace.events.len();
             }
-            self.next += 1;
+            self.advance();
             if release.is_some() {
                 // What the woken tasks do first must meet the holds and choices that come next.
                 if self.ops.get(self.next) == Some(&Directive::IfPossible) {
-                    self.next += 1;
+                    self.advance();
                     self.begin(stage.agenda);
                 }
                 return release;
@@ -149,7 +178,7 @@ impl Cursor {
     fn wait_for(&mut self, event: Key, trace: &mut Trace) -> Waiting {
         if event.nth > 0 {
             if trace.counts(event.kind).events < event.nth {
-                return Waiting::Event;
+                return Waiting::Event(event);
             }
             let index = trace.events.iter().rposition(|past| past.key == event);
             self.seen = self.seen.max(index.map_or(0, |index| index + 1));
@@ -161,7 +190,7 @@ impl Cursor {
                 return Waiting::Nothing;
             }
         }
-        Waiting::Event
+        Waiting::Event(event)
     }
 
     fn hold(&mut self, steps: Key, agenda: &mut Agenda) {

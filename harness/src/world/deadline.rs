@@ -68,42 +68,46 @@ pub(crate) fn vacate<T>(slots: &mut Vec<Option<T>>, index: usize) {
 }
 
 impl State {
-    /// Gives the nearest deadline, or fails the run if one has passed.
-    pub(crate) fn check_deadlines(&mut self, boundary: Boundary) -> Option<Millis> {
-        let spinning = matches!(boundary, Boundary::Stalled);
-        let nearest = match self.bounds.len() {
-            0 => None,
-            _ => self.bounds.iter().flatten().min_by_key(|bound| bound.deadline),
-        };
-        let (rule, message, site) = match nearest {
-            Some(bound) if bound.deadline > self.run.now => return Some(bound.deadline),
+    fn nearest_bound(&self) -> Option<&Bound> {
+        match self.bounds.as_slice() {
+            [] => None,
+            [only] => only.as_ref(),
+            bounds => bounds.iter().flatten().min_by_key(|bound| bound.deadline),
+        }
+    }
+
+    /// When the run fails unless it has got further.
+    pub(super) fn deadline(&self, boundary: Boundary) -> Millis {
+        let from = &self.run.milestone;
+        match (self.nearest_bound(), &self.run.stop) {
+            (Some(bound), _) => bound.deadline,
+            (None, None) => NEVER,
+            _ if self.run.beat >= from.beat + HANG_BEATS => self.run.now,
+            _ if self.real_time => from.time + REAL_HANG_TIME,
+            _ if matches!(boundary, Boundary::Stalled) => from.time + SPIN_TIME,
+            _ => from.time + HANG_TIME,
+        }
+    }
+
+    /// Fails the run for having reached its deadline.
+    pub(super) fn time_out(&mut self, boundary: Boundary) {
+        let (rule, message, site) = match self.nearest_bound() {
             Some(bound) => {
                 (Rule::OVERRUN, format!("still not finished after {}", brief(bound.length)), Some(bound.site))
             }
-            None if self.run.stop.is_none() => return Some(NEVER),
             None => {
-                let from = self.run.milestone;
-                let limit = match (self.real_time, spinning) {
-                    (true, _) => REAL_HANG_TIME,
-                    (false, true) => SPIN_TIME,
-                    (false, false) => HANG_TIME,
-                };
-                if self.run.now < from.time + limit && self.run.beat < from.beat + HANG_BEATS {
-                    return Some(from.time + limit);
-                }
-                let waited = brief(self.run.now - self.run.stop.unwrap_or(from).time);
+                let waited = brief(self.run.now - self.run.stop.unwrap_or(self.run.milestone).time);
                 (Rule::HANG, format!("the test body had not returned {waited} after the stop request"), None)
             }
         };
         let kind = self.names.kind(ActorId::TEST, "timeout");
         let told = Some(Box::new(Told { task: None, text: "gives up waiting".into() }));
         self.record(kind, Subject { site, told, ..Subject::new(ActorId::TEST) });
-        let violation = match spinning {
-            true => Violation::new(Rule::SPIN, format!("{message}, and a task never stops yielding")),
-            false => Violation::new(rule, message),
+        let violation = match boundary {
+            Boundary::Stalled => Violation::new(Rule::SPIN, format!("{message}, and a task never stops yielding")),
+            _ => Violation::new(rule, message),
         };
         self.fail(Violation { detail: self.unfinished(), ..violation });
-        None
     }
 
     /// Lists what is still in flight.

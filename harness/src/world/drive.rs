@@ -74,7 +74,17 @@ impl Driver {
                 state.run.now = now;
                 state.run.beat += 1;
             }
-            matches!(state.asks, Asks::Always) || state.run.attentive
+            matches!(state.asks, Asks::Always) || state.is_attentive()
+        })
+    }
+
+    /// After [`Next::Acted`]: if no boundary matters before some later time, gives what [`Next::Wait`] would.
+    /// That holds whether or not the act woke a task.
+    pub(crate) fn lull(&self) -> Option<Millis> {
+        self.0.with(|state| {
+            let until = state.lull();
+            state.run.asleep = until.is_some();
+            until
         })
     }
 
@@ -85,6 +95,11 @@ impl Driver {
 
     /// Acts on this boundary. `tasks` is how many tasks the program has alive.
     pub fn next(&self, boundary: Boundary, tasks: usize) -> Next {
+        self.act(boundary, tasks).0
+    }
+
+    /// As [`Driver::next`]. Also says whether the act is known to have woken no task.
+    pub(crate) fn act(&self, boundary: Boundary, tasks: usize) -> (Next, bool) {
         let mut work = None;
         let next = self.0.with(|state| {
             state.run.tasks = tasks as u32;
@@ -117,6 +132,10 @@ impl Driver {
             (Some(Work::Step(STOP_STEP, ..)), _) => self.announce_stop(),
             (Some(Work::Step(_, Action::Wake(waker), _)), _) => waker.wake(),
             (Some(Work::Step(_, Action::Call(action), event)), _) => action(Released { world: &self.0, event }),
+            (Some(Work::Step(_, Action::Unnoticed(action), event)), _) => {
+                action(Released { world: &self.0, event });
+                return (next, true);
+            }
             (Some(Work::Settled), _) => {
                 self.judge(Stage::Settled);
                 self.0.with(|state| state.begin_lingering());
@@ -125,7 +144,7 @@ impl Driver {
             (_, Next::Over) => self.finish(),
             _ => {}
         }
-        next
+        (next, false)
     }
 
     /// Says that the program has exited, and has the fakes judge what it left.

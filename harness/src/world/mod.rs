@@ -75,6 +75,7 @@ pub struct World(Arc<Inner>);
 struct Inner {
     /// Taken back by the search when the run is over.
     state: Mutex<Option<Box<State>>>,
+    /// As in the state, to be read without the lock.
     narrated: bool,
     task_namer: OnceLock<TaskNamer>,
     /// Lets a model checker switch threads.
@@ -82,10 +83,10 @@ struct Inner {
 }
 
 impl World {
-    pub(crate) fn new(state: Box<State>, narrated: bool) -> World {
+    pub(crate) fn new(state: Box<State>) -> World {
         World(Arc::new(Inner {
+            narrated: state.narrated,
             state: Mutex::new(Some(state)),
-            narrated,
             task_namer: OnceLock::new(),
             interleave: OnceLock::new(),
         }))

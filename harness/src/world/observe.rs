@@ -12,6 +12,14 @@ const CLOSE_WATCH: u64 = 1000;
 /// instants, so that an empty one is not taken for an unusual tick.
 const WHEEL_TURN: Millis = 64;
 
+/// Which of a run's moments are logged, for the search to build on. Logging makes a run about twice as dear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Watch {
+    Nothing,
+    AfterStop,
+    Everything,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Moment {
     pub(crate) at: Position,
@@ -47,6 +55,10 @@ pub(crate) struct Instant {
 }
 
 impl State {
+    pub(super) fn is_watched(&self) -> bool {
+        matches!((self.watch, &self.run.stop), (Watch::Everything, _) | (Watch::AfterStop, Some(_)))
+    }
+
     pub(super) fn watches_closely(&self) -> bool {
         self.run.beat - self.run.news.beat < CLOSE_WATCH || self.run.now.is_multiple_of(WHEEL_TURN)
     }

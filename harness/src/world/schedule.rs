@@ -9,7 +9,7 @@ use super::strategy::{Asks, Scene};
 use super::tape::{Pin, Position};
 use super::trace::Subject;
 use crate::rule::{Rule, Violation};
-use crate::time::{Millis, NEVER};
+use crate::time::{Millis, NEVER, sooner};
 
 /// Keeps a loop without end from using up the machine's memory.
 const MOST_EVENTS: usize = 3_000_000;
@@ -59,7 +59,7 @@ impl State {
             Phase::Over => return Decision::Over,
         }
         let fresh = self.anchor();
-        if self.watched {
+        if self.is_watched() {
             self.observe(idle, fresh);
         }
         if let Some(id) = self.steered(boundary) {
@@ -74,7 +74,7 @@ impl State {
             Boundary::Stalled => self.run.stall_mark,
             _ => u32::MAX,
         };
-        let mut wake = NEVER;
+        let mut due = NEVER;
         if let Some((time, id)) = self.agenda.first_due() {
             if time <= self.run.now && id < stall_mark {
                 let step = &self.agenda.steps[id as usize];
@@ -83,35 +83,65 @@ impl State {
                 }
                 return Decision::Release(id);
             }
-            wake = time;
+            due = time;
         }
         self.run.stall_mark = self.agenda.steps.len() as u32;
-        let limit = self.limit(boundary);
-        match limit {
-            Decision::Wait(limit) => {
-                let scripted = self.script.wakes_at().min(self.plan.wakes_at());
-                Decision::Wait(wake.min(limit).min(scripted).min(self.agenda.next_opening()))
-            }
-            _ => limit,
+        match self.limit(boundary) {
+            Decision::Wait(limit) => Decision::Wait(self.wake_time(due, limit)),
+            reached => reached,
         }
+    }
+
+    /// The time at which the world next acts, if until then no boundary could change or show anything.
+    pub(crate) fn lull(&mut self) -> Option<Millis> {
+        let now = self.run.now;
+        let is_asked = match self.asks {
+            Asks::Never => false,
+            Asks::WhenIdle => !self.agenda.open(now).is_empty(),
+            Asks::Always => true,
+        };
+        let is_plain = matches!(self.run.phase, Phase::Running) && self.violations.is_empty() && !self.run.nudged;
+        if is_asked || !is_plain || self.is_attentive() {
+            return None;
+        }
+        let due = match self.agenda.first_due() {
+            Some((due, _)) if due <= now => return None,
+            Some((due, _)) => due,
+            None => NEVER,
+        };
+        let wake = self.wake_time(due, sooner(self.deadline(Boundary::Idle), self.unasked_stop()));
+        if wake > now { Some(wake) } else { None }
+    }
+
+    fn wake_time(&self, due: Millis, limit: Millis) -> Millis {
+        let scripted = sooner(self.script.wakes_at(), self.plan.wakes_at());
+        sooner(sooner(due, limit), sooner(scripted, self.agenda.next_opening()))
     }
 
     /// Whether the driver must come back after every poll.
     pub(crate) fn counts_polls(&self) -> bool {
         matches!(self.asks, Asks::Always)
-            || (self.watched && self.watches_closely())
+            || (self.is_watched() && self.watches_closely())
             || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
             || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
     }
 
     pub(crate) fn is_attentive(&self) -> bool {
-        self.watched || !self.script.is_done() || !self.plan.is_done()
+        self.is_watched() || self.is_scripted()
+    }
+
+    /// Whether a script may act at the next boundary. A real clock can reach its time at any of them.
+    fn is_scripted(&self) -> bool {
+        match self.real_time {
+            true => !self.script.is_done() || !self.plan.is_done(),
+            false => !self.script.is_dormant(self.run.now) || !self.plan.is_dormant(self.run.now),
+        }
     }
 
     /// The step that a script or the strategy wants at this very boundary.
     fn steered(&mut self, boundary: Boundary) -> Option<u32> {
         let idle = !matches!(boundary, Boundary::Busy);
-        if !self.script.is_done() || !self.plan.is_done() {
+        if self.is_scripted() {
             let (now, polls) = (self.run.now, self.run.polls);
             let mut stage = Stage { trace: &mut self.trace, agenda: &mut self.agenda, now, polls, idle };
             let release = self.script.follow(&mut stage).or_else(|| self.plan.follow(&mut stage));
@@ -160,22 +190,31 @@ impl State {
             let over = now >= end || beat >= milestone.beat + linger.beats || self.run.tasks == 0;
             return if over { Decision::Over } else { Decision::Wait(end) };
         }
-        let Some(deadline) = self.check_deadlines(boundary) else { return Decision::Over };
-        if self.run.stop.is_some() {
-            return Decision::Wait(deadline);
+        let (deadline, stop) = (self.deadline(boundary), self.unasked_stop());
+        if deadline <= now {
+            self.time_out(boundary);
+            return Decision::Over;
         }
-        let patient = self.patient || !self.run.listening || !self.script.is_done();
-        let patience = if patient { self.patience.1 } else { self.patience.0 };
-        let expects_news = self.agenda.pending_news > 0
-            || matches!(self.script.waiting, Waiting::Time(_))
-            || matches!(self.plan.waiting, Waiting::Time(_));
-        let quiet_until = patience.ends(self.run.news, self.mark()).max(self.quiet_from);
-        let is_quiet = !expects_news && now >= quiet_until;
-        if is_quiet || beat >= patience.total_beats {
+        if stop <= now {
             self.pin(STOP_STEP, true);
             return Decision::Release(STOP_STEP);
         }
-        Decision::Wait(if expects_news { deadline } else { deadline.min(quiet_until) })
+        Decision::Wait(sooner(deadline, stop))
+    }
+
+    /// When the run will have been quiet for so long that the stop request lands.
+    fn unasked_stop(&self) -> Millis {
+        let patient = self.patient || !self.run.listening || !self.script.is_done();
+        let patience = if patient { &self.patience.1 } else { &self.patience.0 };
+        let expects_news = self.agenda.pending_news > 0
+            || matches!(self.script.waiting, Waiting::Time(_))
+            || matches!(self.plan.waiting, Waiting::Time(_));
+        match self.run.stop {
+            Some(_) => NEVER,
+            None if self.run.beat >= patience.total_beats => self.run.now,
+            None if expects_news => NEVER,
+            None => patience.ends(self.run.news, self.mark()).max(self.quiet_from),
+        }
     }
 
     /// Notes a new anchor, and says whether there was one.
@@ -216,7 +255,7 @@ impl State {
         let kind = step.offer.key.kind;
         // The driver is at this boundary already.
         (self.run.attentive, self.run.asleep) = (false, false);
-        self.record(kind, subject);
+        self.record_quietly(kind, subject);
         if id == STOP_STEP {
             self.stop();
         }

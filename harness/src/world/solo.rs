@@ -32,13 +32,13 @@ impl Driver {
     pub(crate) fn solo(mut state: Box<State>, strategy: impl Strategy + 'static) -> Driver {
         state.patience = (Patience::ENDLESS, Patience::ENDLESS);
         state.begin(Vec::new(), Plan { strategy: Box::new(strategy), narrated: true, ..Plan::following(Vec::new()) });
-        Driver(World::new(state, true))
+        Driver(World::new(state))
     }
 
     /// Ends the run. A failure has no script, since no search could replay it.
     pub(crate) fn verdict(&self) -> Result<(), Box<Failure>> {
         self.finish();
-        let failure = self.0.with(|state| (!state.violations.is_empty()).then(|| Failure::of_run(state, true)));
+        let failure = self.0.with(|state| (!state.violations.is_empty()).then(|| Failure::of_run(state)));
         failure.map_or(Ok(()), |failure| Err(Box::new(Failure { script: None, ..failure })))
     }
 }

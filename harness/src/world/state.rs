@@ -10,7 +10,7 @@ use super::backdrop::Backdrop;
 use super::coins::Coins;
 use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
-use super::observe::{Choice, Moment};
+use super::observe::{Choice, Moment, Watch};
 use super::quiet::{Mark, Patience};
 use super::strategy::{Asks, Offer, Pace, Scene, Strategy, Timing};
 use super::tape::{Pin, Tape};
@@ -29,8 +29,7 @@ pub(crate) struct Plan {
     pub(crate) patient: bool,
     /// However quiet the run is, the stop request does not land unasked before this time.
     pub(crate) quiet_from: Millis,
-    /// Log the moments, for the search to build on.
-    pub(crate) watched: bool,
+    pub(crate) watch: Watch,
     /// Put words to the events, for a report.
     pub(crate) narrated: bool,
 }
@@ -42,7 +41,7 @@ impl Plan {
             strategy: Box::new(Pace::default()),
             patient: false,
             quiet_from: 0,
-            watched: false,
+            watch: Watch::Nothing,
             narrated: false,
         }
     }
@@ -114,7 +113,7 @@ pub(crate) struct Progress {
     pub(crate) uses_drop_in: bool,
     /// The driver is parked, so a call from another thread must wake it.
     pub(crate) asleep: bool,
-    /// The driver wants the boundary after each event.
+    /// The driver wants the boundary after each event, and not only after one that a script waits for.
     pub(crate) attentive: bool,
     /// The watchdog saw no progress, and wants polls counted until the tasks are idle.
     pub(crate) nudged: bool,
@@ -149,7 +148,8 @@ pub(crate) struct State {
     pub(crate) asks: Asks,
     pub(crate) patient: bool,
     pub(crate) quiet_from: Millis,
-    pub(crate) watched: bool,
+    pub(crate) watch: Watch,
+    pub(crate) narrated: bool,
     pub(crate) moments: Vec<Moment>,
     pub(crate) choices: Vec<Choice>,
     /// The turns that a watched run took at once, each with its beat.
@@ -194,7 +194,8 @@ impl State {
             asks: Asks::Never,
             patient: false,
             quiet_from: 0,
-            watched: false,
+            watch: Watch::Nothing,
+            narrated: false,
             moments: Vec::new(),
             choices: Vec::new(),
             turns: Vec::new(),
@@ -239,7 +240,9 @@ impl State {
         self.strategy = plan.strategy;
         self.patient = plan.patient;
         self.quiet_from = plan.quiet_from;
-        self.watched = plan.watched;
+        self.watch = plan.watch;
+        // A failure in real time may never come back to be given words.
+        self.narrated = plan.narrated || self.real_time;
 
         self.trace.push(Kind::START, 0, Subject::new(ActorId::TEST));
         let stop = self.offer(Kind::STOP, Window::ANY_TIME, false);
@@ -278,13 +281,19 @@ impl State {
     }
 
     pub(crate) fn record(&mut self, kind: Kind, subject: Subject) {
-        if self.trace.counts(kind).is_news(subject.item) {
-            self.heard_news();
-        }
-        self.trace.push(kind, self.run.now, subject);
-        if self.run.attentive || self.run.asleep {
+        let awaited = self.record_quietly(kind, subject);
+        if awaited || self.run.attentive || self.run.asleep {
             self.wake_driver();
         }
+    }
+
+    /// Says whether a script was waiting for this event.
+    pub(super) fn record_quietly(&mut self, kind: Kind, subject: Subject) -> bool {
+        let (event, is_news) = self.trace.push(kind, self.run.now, subject);
+        if is_news {
+            self.heard_news();
+        }
+        self.script.hear(event) | self.plan.hear(event)
     }
 
     pub(crate) fn offer(&mut self, kind: Kind, window: Window, is_turn: bool) -> Offer {

@@ -8,6 +8,7 @@ use super::World;
 use super::actor::Actor;
 use super::agenda::{Action, Status};
 use super::event::NewEvent;
+use super::observe::Watch;
 use super::state::Phase;
 use super::strategy::Timing;
 use super::trace::{Site, Subject, Told};
@@ -41,6 +42,12 @@ impl NewStep<'_> {
     /// Schedules the step as a call, which the driver makes between two polls with the world unlocked.
     pub fn then(self, action: impl FnOnce(Released<'_>) + Send + 'static) -> Scheduled {
         self.schedule(Action::Call(Box::new(action)))
+    }
+
+    /// As [`NewStep::then`], for a call that wakes no task, such as a request's reaching a server. The driver then
+    /// goes straight on to the next step, which makes runs faster.
+    pub fn then_unnoticed(self, action: impl FnOnce(Released<'_>) + Send + 'static) -> Scheduled {
+        self.schedule(Action::Unnoticed(Box::new(action)))
     }
 
     /// Schedules the step now, as a future. Dropping the future cancels the step.
@@ -146,7 +153,7 @@ impl Turn {
             let offer = state.offer(kind, Window::NOW, true);
             let timing = state.timing(&offer);
             if let Timing::Prompt = timing.0 {
-                if state.watched {
+                if !matches!(state.watch, Watch::Nothing) {
                     state.turns.push((offer.key, state.run.beat));
                 }
                 return None;

@@ -89,11 +89,13 @@ impl Trace {
         &mut self.counts[index]
     }
 
-    pub(crate) fn push(&mut self, kind: Kind, time: Millis, subject: Subject) {
+    /// Gives the event's key, and whether it is news.
+    pub(crate) fn push(&mut self, kind: Kind, time: Millis, subject: Subject) -> (Key, bool) {
         let counts = self.counts(kind);
         counts.events += 1;
-        let key = Key { kind, nth: counts.events };
+        let (key, is_news) = (Key { kind, nth: counts.events }, counts.is_news(subject.item));
         self.events.push(Event { key, time, subject });
+        (key, is_news)
     }
 
     pub(crate) fn clear(&mut self) {

@@ -14,6 +14,7 @@ use super::sampling::Sampling;
 use super::settings::Settings;
 use crate::digest::Digest;
 use crate::world::names::Key;
+use crate::world::observe::Watch;
 use crate::world::state::Plan;
 use crate::world::strategy::{Pace, Strategy};
 use crate::world::tape::{Pin, Position, Tape};
@@ -56,6 +57,8 @@ struct Candidate {
     probe: bool,
     /// It is the stop request at a moment of the calm run.
     sweeps: bool,
+    /// It is a probe of the first fault of a kind, or of a streak of them, and runs ahead of its cost.
+    scouts: bool,
 }
 
 /// One run to make.
@@ -83,7 +86,13 @@ impl Trial {
         let calm = Plan::following(self.tape.ops());
         match &self.fill {
             Fill::Planned(run) => {
-                Plan { strategy: Box::new(run.pace), patient: run.patient, watched: run.probe, ..calm }
+                // A variation keeps its parent's pins and adds later ones, so it has no use for earlier moments.
+                let watch = match (run.probe, self.tape.stop()) {
+                    (false, _) => Watch::Nothing,
+                    (true, Some(_)) => Watch::AfterStop,
+                    (true, None) => Watch::Everything,
+                };
+                Plan { strategy: Box::new(run.pace), patient: run.patient, watch, ..calm }
             }
             Fill::Random { seed, patient } => {
                 let strategy: Box<dyn Strategy> =
@@ -131,7 +140,8 @@ impl Planner {
             swept: (0, 0),
         };
         let (parent, change, pace) = (Rc::default(), Change::None, Pace::default());
-        planner.push(Candidate { parent, change, pace, patient: false, cost: 0, beat: 0, probe: true, sweeps: false });
+        let (patient, sweeps, scouts) = (false, false, false);
+        planner.push(Candidate { parent, change, pace, patient, cost: 0, beat: 0, probe: true, sweeps, scouts });
         planner
     }
 
@@ -200,7 +210,8 @@ impl Planner {
     }
 
     fn push(&mut self, candidate: Candidate) {
-        self.frontier.push(Reverse((candidate.cost, self.candidates.len())));
+        let place = if candidate.scouts { 0 } else { candidate.cost };
+        self.frontier.push(Reverse((place, self.candidates.len())));
         self.candidates.push(candidate);
     }
 }

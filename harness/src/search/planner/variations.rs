@@ -1,5 +1,6 @@
 //! The candidates that a probe gives rise to, and what each costs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Candidate, Change, ESSENTIAL, Fill, Planner, SWEEP, Trial};
@@ -31,11 +32,14 @@ impl Planner {
         self.probes += 1;
         self.tails += state.run.beat - stop;
         self.beats += stop.saturating_sub(probe.beat);
-        let child =
-            Candidate { parent: trial.tape.clone(), change: Change::None, probe: false, sweeps: false, ..*probe };
+        let (parent, change) = (trial.tape.clone(), Change::None);
+        let child = Candidate { parent, change, probe: false, sweeps: false, scouts: false, ..*probe };
         let stop_is_open = trial.tape.stop().is_none() && !state.script.requests_stop();
         if stop_is_open {
             self.sweep(&child, state);
+        }
+        if stop_is_open && probe.scouts {
+            self.stop_in_longest_waits(&child, state);
         }
         if self.probes == 1 {
             let slow = Pace { slow_before: true, slow_after: true };
@@ -48,7 +52,7 @@ impl Planner {
         }
         // Each variation of a patient run repeats its long wait, which is worth it only if the wait brought news.
         if !probe.patient || state.run.news_before_stop > probe.beat {
-            self.vary_choices(&child, state);
+            self.vary_choices(&child, state, probe.scouts);
             self.vary_steps(&child, state);
         }
     }
@@ -98,6 +102,19 @@ impl Planner {
         }
     }
 
+    /// Faults lead to back-offs, and a stop is likeliest to overrun as one begins. The quiet end is a long wait too.
+    fn stop_in_longest_waits(&mut self, parent: &Candidate, state: &State) {
+        let waits = state.moments.windows(2).map(|pair| (pair[1].now - pair[0].now, &pair[0]));
+        let mut waits: Vec<_> = waits
+            .filter(|(wait, moment)| *wait > 0 && moment.beat >= parent.beat && moment.listening && !moment.stopped)
+            .collect();
+        waits.sort_by_key(|(wait, _)| Reverse(*wait));
+        for (_, moment) in waits.into_iter().take(2) {
+            let change = Change::Pin(Pin { step: Key::STOP, at: moment.at });
+            self.push(Candidate { change, cost: 0, beat: moment.beat, ..parent.clone() });
+        }
+    }
+
     /// Something arrives during a long drain: each kind of step that is pending at `moment` beats the others.
     fn overtake(&mut self, parent: &Candidate, state: &State, moment: &Moment) {
         let mut pending: Vec<Key> = Vec::new();
@@ -118,7 +135,7 @@ impl Planner {
         }
     }
 
-    fn vary_choices(&mut self, parent: &Candidate, state: &State) {
+    fn vary_choices(&mut self, parent: &Candidate, state: &State, scouted: bool) {
         let stop = state.run.stop.map_or(u64::MAX, |stop| stop.beat);
         let mut alike = BTreeMap::new();
         for made in state.choices.iter().filter(|made| made.beat >= parent.beat && made.taken == 0 && !made.scripted) {
@@ -146,7 +163,12 @@ impl Planner {
                     parent.cost + 2 + surcharge(rank).saturating_sub(1) + 2 * chosen.len() as u32
                 };
                 let probe = rank == 0 || is_streak;
-                self.push(Candidate { change, cost, beat: made.beat, probe, ..parent.clone() });
+                let scouts = match is_streak {
+                    true => scouted && chosen.len() < SWEPT_STREAK,
+                    // The real clock allows few runs, and the sweep has first call on them.
+                    false => self.probes == 1 && rank == 0 && option == 1 && !self.real_time,
+                };
+                self.push(Candidate { change, cost, beat: made.beat, probe, scouts, ..parent.clone() });
             }
         }
     }

@@ -14,7 +14,7 @@ use crate::rule::{Rule, Violation};
 use crate::sync::Shared;
 use crate::world::names::Key;
 use crate::world::state::Plan;
-use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 
 const MOST_RUNS: u64 = 1_000_000;
 
@@ -109,9 +109,9 @@ impl Strategy for Walk {
         }
     }
 
-    fn choose(&mut self, choice: Key, options: usize, is_fault: bool) -> usize {
+    fn choose(&mut self, Fork { name, options, is_fault, .. }: Fork) -> usize {
         let options = if is_fault && self.deviations_left == 0 { 1 } else { options };
-        let taken = self.path.lock().decide(options, Digest::EMPTY.with(choice.kind.0 as u64));
+        let taken = self.path.lock().decide(options, Digest::EMPTY.with(name));
         self.deviations_left -= (is_fault && taken > 0) as u32;
         taken
     }

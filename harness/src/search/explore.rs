@@ -58,9 +58,9 @@ impl Verdict {
     }
 }
 
-pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
+pub(crate) fn work(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
     let mut verdict = match &runner.settings.mode {
-        Mode::Explore => explore(runner, shard),
+        Mode::Explore => explore(runner, thread),
         Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
         Mode::Listed(listed) => listed.search(runner),
         #[cfg(feature = "proptest")]
@@ -75,7 +75,7 @@ pub(crate) fn work(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
     verdict
 }
 
-fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
+fn explore(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
     let (mut planner, mut coverage) = (Planner::new(runner.settings), Coverage::default());
     let (post, mut first) = (runner.post, None);
     let (mut number, mut again, mut retries) = (0, None, 0..MOST_RETRIES);
@@ -85,7 +85,7 @@ fn explore(runner: &mut Runner<'_>, shard: Shard) -> Verdict {
             return Verdict::Clean(Box::new(coverage.named(runner.state())));
         }
         // Every shard makes the runs that others are planned from, so that all plan alike.
-        let owned = shard.owns(number - 1);
+        let owned = runner.settings.shard.deal(number - 1).and_then(|run| thread.deal(run)).is_some();
         if !owned && !trial.is_probe() {
             continue;
         }

@@ -15,7 +15,7 @@ use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Watch;
 use crate::world::state::Plan;
-use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 use crate::world::tape::{Pin, Tape};
 
 const MOST_STOPS: usize = 64;
@@ -86,7 +86,7 @@ impl Strategy for Nudged {
         })
     }
 
-    fn choose(&mut self, choice: Key, options: usize, is_fault: bool) -> usize {
+    fn choose(&mut self, Fork { key: choice, options, is_fault, .. }: Fork) -> usize {
         let allowed = |nudge: &Nudge| !is_fault || choice.nth <= MOST_FAULTS.max(nudge.nth as u32);
         self.find(choice).filter(allowed).map_or(0, |nudge| 1 + nudge.how as usize % (options - 1))
     }

@@ -9,7 +9,7 @@ use crate::digest::Digest;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Moment;
-use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 use crate::world::tape::Position;
 
 /// More asked steps than this at once would make a boundary cost more than a poll.
@@ -40,7 +40,7 @@ impl Random {
 
 impl Strategy for Random {
     fn timing(&mut self, step: &Offer, scene: Scene) -> Timing {
-        let habit = self.style.with(step.key.kind.0 as u64).with(scene.stopped as u64).short() % 8;
+        let habit = self.style.with(step.name).with(scene.stopped as u64).short() % 8;
         if step.key == Key::STOP || habit == 0 || (habit > 1 && !self.one_in(self.rarity)) {
             return step.calm_timing();
         }
@@ -72,8 +72,8 @@ impl Strategy for Random {
         (index < open.len()).then_some(index)
     }
 
-    fn choose(&mut self, choice: Key, options: usize, is_fault: bool) -> usize {
-        let habit = self.style.with(choice.kind.0 as u64).short() % 4;
+    fn choose(&mut self, Fork { name, options, is_fault, .. }: Fork) -> usize {
+        let habit = self.style.with(name).short() % 4;
         match is_fault {
             false => self.rng.usize(..options),
             // Faults stay well below every time, or no retry loop would end.

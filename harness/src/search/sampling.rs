@@ -11,7 +11,7 @@ use fastrand::Rng;
 use super::random::{MOST_ASKED, Random};
 use crate::digest::Digest;
 use crate::world::names::Key;
-use crate::world::strategy::{Asks, Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 
 pub(super) struct Sampling {
     rng: Rng,
@@ -32,7 +32,7 @@ impl Sampling {
 impl Strategy for Sampling {
     fn timing(&mut self, step: &Offer, _scene: Scene) -> Timing {
         // A turn that is asked for always comes after the tasks that take none, so some kinds stay prompt.
-        let is_prompt = step.is_turn && self.priorities.with(step.key.kind.0 as u64).short().is_multiple_of(4);
+        let is_prompt = step.is_turn && self.priorities.with(step.name).short().is_multiple_of(4);
         if step.key == Key::STOP || step.is_timer() || is_prompt || self.open >= MOST_ASKED {
             return step.calm_timing();
         }
@@ -58,7 +58,7 @@ impl Strategy for Sampling {
         None
     }
 
-    fn choose(&mut self, choice: Key, options: usize, is_fault: bool) -> usize {
-        self.choices.choose(choice, options, is_fault)
+    fn choose(&mut self, fork: Fork) -> usize {
+        self.choices.choose(fork)
     }
 }

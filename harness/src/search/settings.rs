@@ -8,6 +8,7 @@ use super::listed::Listed;
 use super::replay::Caller;
 use super::{Census, Overrides};
 use crate::checks::Expectation;
+use crate::digest::Digest;
 use crate::rule::{Rule, Violation};
 use crate::script::Script;
 use crate::script::token::Token;
@@ -122,9 +123,16 @@ impl Shard {
         run % self.count == self.index
     }
 
-    /// The part of this shard that falls to one of `threads`.
-    pub(crate) fn split(self, thread: usize, threads: usize) -> Shard {
-        Shard { index: self.index + self.count * thread as u64, count: self.count * threads as u64 }
+    pub(crate) fn of_thread(thread: usize, threads: usize) -> Shard {
+        Shard { index: thread as u64, count: threads as u64 }
+    }
+
+    /// If this run of a default search falls to this shard, how many did before it.
+    ///
+    /// Planned and random runs take turns, so each round of the deal starts at a place of its own.
+    pub(crate) fn deal(self, run: u64) -> Option<u64> {
+        let round = run / self.count;
+        self.owns(run + Digest::EMPTY.with(round).short() as u64).then_some(round)
     }
 }
 

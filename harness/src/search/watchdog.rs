@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::explore::{self, Finding, Verdict};
 use super::runner::{Execute, Runner};
-use super::settings::Settings;
+use super::settings::{Settings, Shard};
 use crate::report::Failure;
 use crate::rule::{Rule, Violation};
 use crate::sync::lock;
@@ -94,8 +94,8 @@ pub(crate) fn supervise(settings: Settings, execute: Execute) -> Verdict {
         let post = Arc::new(Post { current, found, run, last_run: last_run.clone() });
         let (settings, execute, report, shared) = (settings.clone(), execute.clone(), report.clone(), post.clone());
         let work = move || {
-            let shard = settings.shard.split(index, settings.threads);
-            let search = || explore::work(&mut Runner::new(&settings, &execute, &shared), shard);
+            let thread = Shard::of_thread(index, settings.threads);
+            let search = || explore::work(&mut Runner::new(&settings, &execute, &shared), thread);
             let verdict = std::panic::catch_unwind(std::panic::AssertUnwindSafe(search));
             // What the closure captured is the caller's again by the time it has the verdict.
             drop(execute);

@@ -6,6 +6,7 @@
 use super::names::{Key, Kind};
 use super::observe::Choice;
 use super::state::State;
+use super::strategy::Fork;
 use super::{Actor, World};
 use crate::digest::Digest;
 
@@ -65,7 +66,10 @@ impl State {
         let made = self.coin(kind, sides + 1, |state, key| {
             let side = match &mut state.coins {
                 Coins { tosser: Some(rng), enumerated: false } => rng.usize(..sides),
-                _ => (calm(key) + state.strategy.choose(key, sides, true)) % sides,
+                _ => {
+                    let fork = Fork { key, name: state.names.digest(kind), options: sides, is_fault: true };
+                    (calm(key) + state.strategy.choose(fork)) % sides
+                }
             };
             if side == calm(key) { 0 } else { side + 1 }
         });

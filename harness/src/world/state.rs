@@ -12,7 +12,7 @@ use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
 use super::observe::{Choice, Moment, Watch};
 use super::quiet::{Mark, Patience};
-use super::strategy::{Asks, Offer, Pace, Scene, Strategy, Timing};
+use super::strategy::{Asks, Fork, Offer, Pace, Scene, Strategy, Timing};
 use super::tape::{Pin, Tape};
 use super::trace::{Site, Subject, Trace};
 use super::{Hook, Stage};
@@ -302,6 +302,7 @@ impl State {
         Offer {
             id: self.agenda.steps.len() as u32,
             key: Key { kind, nth: counts.steps },
+            name: self.names.digest(kind),
             earliest: self.run.now.saturating_add(window.earliest),
             latest: self.run.now.saturating_add(window.latest),
             is_turn,
@@ -339,7 +340,7 @@ impl State {
         let taken = match scripted.or_else(|| self.plan.chosen(key)) {
             Some(option) if option < options => option,
             Some(_) => 0,
-            None => self.strategy.choose(key, options, is_fault),
+            None => self.strategy.choose(Fork { key, name: self.names.digest(kind), options, is_fault }),
         };
         self.choices.push(Choice { key, options, taken, scripted: scripted.is_some(), beat: self.run.beat });
         taken

@@ -21,6 +21,8 @@ pub(crate) enum Timing {
 pub(crate) struct Offer {
     pub(crate) id: u32,
     pub(crate) key: Key,
+    /// Of the kind's name. Unlike the kind's number, it does not depend on what runs this worker has made before.
+    pub(crate) name: u64,
     pub(crate) earliest: Millis,
     pub(crate) latest: Millis,
     /// The step is a runnable task's turn.
@@ -40,6 +42,17 @@ impl Offer {
     pub(crate) fn calm_timing(&self) -> Timing {
         if self.latest == NEVER { Timing::Latest } else { Timing::Prompt }
     }
+}
+
+/// What a strategy knows about a choice.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Fork {
+    pub(crate) key: Key,
+    /// As [`Offer::name`].
+    pub(crate) name: u64,
+    pub(crate) options: usize,
+    /// It should seldom leave option 0.
+    pub(crate) is_fault: bool,
 }
 
 /// Where in the run a strategy is asked.
@@ -75,8 +88,8 @@ pub(crate) trait Strategy: Send {
         None
     }
 
-    /// Gives one of `options`. A fault is a choice that should seldom leave option 0.
-    fn choose(&mut self, _choice: Key, _options: usize, _is_fault: bool) -> usize {
+    /// Gives one of the options.
+    fn choose(&mut self, _fork: Fork) -> usize {
         0
     }
 }

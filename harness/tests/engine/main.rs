@@ -10,6 +10,7 @@ mod misuse;
 mod report;
 mod scripts;
 mod search;
+mod spread;
 
 use std::future::Future;
 use std::sync::Arc;

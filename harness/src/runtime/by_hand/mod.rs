@@ -17,7 +17,7 @@ use crate::sync::Shared;
 use crate::time::{Millis, NEVER, millis};
 use crate::world::names::{Key, Kind};
 use crate::world::state::State;
-use crate::world::strategy::{Offer, Scene, Strategy, Timing};
+use crate::world::strategy::{Fork, Offer, Scene, Strategy, Timing};
 use crate::world::{Boundary, Driver, Next, StepRecord};
 use tasks::Tasks;
 
@@ -226,7 +226,7 @@ impl Strategy for Choices {
         if step.is_turn { Timing::Prompt } else { Timing::Latest }
     }
 
-    fn choose(&mut self, choice: Key, options: usize, _: bool) -> usize {
+    fn choose(&mut self, Fork { key: choice, options, .. }: Fork) -> usize {
         let mut asked = self.0.lock();
         let index = asked.iter().position(|(kind, option)| *kind == choice.kind && *option < options);
         index.map_or(0, |index| asked.remove(index).1)

@@ -16,6 +16,7 @@ mod overrides;
 mod planner;
 mod random;
 mod replay;
+mod rhythm;
 mod runner;
 mod sampling;
 mod settings;

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::rhythm::Rhythm;
 use crate::digest::Digest;
+use crate::time::Millis;
 use crate::world::observe::Moment;
 use crate::world::state::State;
 
@@ -16,20 +18,21 @@ pub(super) fn kind_of(state: &State, moment: &Moment) -> Digest {
         .with(imminent.map_or(u64::MAX, |next| next.key.kind.0 as u64))
 }
 
-/// The `wanted` moments at which a stop request could land, grouped by kind. Each group starts with its first moment, goes on to the most
-/// unusual, and then spreads evenly over the run. Idle ticks that nothing tells apart count once.
+/// The `wanted` moments at which a stop request could land, grouped by kind. Each group starts with its first moment,
+/// goes on to the most unusual, and then spreads evenly over the run. Idle ticks that nothing tells apart count once.
 pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<Vec<Moment>> {
     let mut groups: Vec<Vec<(Moment, Digest)>> = Vec::new();
     let mut group_of = BTreeMap::new();
     // For each shape: how often it occurs, and the trace length at which it last did.
     let mut shapes: BTreeMap<Digest, (u32, u32)> = BTreeMap::new();
     let mut outlines: BTreeMap<Digest, u32> = BTreeMap::new();
-    let mut before = 0;
-    for (start, burst) in bursts(&state.moments) {
-        let now = burst[0].now;
-        let after = state.moments.get(start + burst.len()).map_or(0, |next| next.now - now);
+    // The moments that share an instant.
+    let bursts: Vec<&[Moment]> = state.moments.chunk_by(|a, b| a.now == b.now).collect();
+    let stop = state.run.stop.map_or(Millis::MAX, |stop| stop.time);
+    let rhythm = Rhythm::of(bursts.iter().map(|burst| burst[0].now).collect(), stop);
+    for (index, &burst) in bursts.iter().enumerate() {
         // Real gaps are never twice the same, and so would make every tick unusual.
-        let gaps = if state.real_time { (0, 0) } else { (now - std::mem::replace(&mut before, now), after) };
+        let gaps = if state.real_time { (0, 0) } else { rhythm.gaps(index) };
         // An idle loop looks new once its polls are no longer counted, unless it is known by what needs no counting.
         // So does its last turn, whose gap the stop request cuts short.
         let mut is_repeat = |key: Digest| {
@@ -39,7 +42,7 @@ pub(super) fn distinct(state: &State, wanted: impl Fn(&Moment) -> bool) -> Vec<V
         };
         let outline = outline(state, burst).with(gaps.0);
         let (so_far, wholly) = (is_repeat(outline), is_repeat(outline.with(gaps.1)));
-        let cut_short = state.patient && state.run.stop.is_some_and(|stop| stop.time == now + after);
+        let cut_short = state.patient && bursts.get(index + 1).unwrap_or(&burst)[0].now == stop;
         if (so_far && cut_short) || (wholly && burst.iter().all(|moment| !moment.counted)) {
             continue;
         }
@@ -86,11 +89,4 @@ fn outline(state: &State, burst: &[Moment]) -> Digest {
     events.fold(Digest::EMPTY.with(last.pending_kinds).with(last.tasks as u64), |digest, event| {
         digest.with(event.key.kind.0 as u64).with(event.subject.item.unwrap_or(u64::MAX))
     })
-}
-
-/// The runs of moments that share an instant, each with its index.
-fn bursts(moments: &[Moment]) -> impl Iterator<Item = (usize, &[Moment])> {
-    moments
-        .chunk_by(|a, b| a.now == b.now)
-        .scan(0, |start, burst| Some((std::mem::replace(start, *start + burst.len()), burst)))
 }

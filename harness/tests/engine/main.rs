@@ -8,6 +8,7 @@ mod levels;
 mod listed;
 mod misuse;
 mod report;
+mod rhythm;
 mod scripts;
 mod search;
 mod spread;

@@ -120,6 +120,8 @@ pub(crate) struct Planner {
     tails: u64,
     beats: u64,
     swept: (u64, u64),
+    /// The random runs so far, and their beats up to the stop request.
+    random: (u64, u64),
 }
 
 impl Planner {
@@ -138,6 +140,7 @@ impl Planner {
             tails: 0,
             beats: 0,
             swept: (0, 0),
+            random: (0, 0),
         };
         let (parent, change, pace) = (Rc::default(), Change::None, Pace::default());
         let (patient, sweeps, scouts) = (false, false, false);
@@ -168,6 +171,7 @@ impl Planner {
         self.runs += 1;
         self.beats += self.tails / self.probes.max(1) as u64;
         let planned = match cheapest {
+            ..=SWEEP if cheapest > ESSENTIAL && self.starves_random_orders() => false,
             ..=SWEEP => self.runs <= SWEEP_ALONE || !self.runs.is_multiple_of(4),
             _ => self.runs.is_multiple_of(2),
         };
@@ -175,6 +179,12 @@ impl Planner {
             Some(Reverse((_, index))) => self.planned(index),
             None => self.random(),
         })
+    }
+
+    /// Whether a sweep of very long runs is about to spend the budget before any random order has had a try.
+    fn starves_random_orders(&self) -> bool {
+        let (runs, beats) = self.random;
+        self.beats > DEFAULT_BEATS / 4 && runs < RUNS_AFTER_SWEEP / 2 && beats < self.beats / 8
     }
 
     fn planned(&mut self, index: usize) -> Trial {
@@ -205,7 +215,9 @@ impl Planner {
             tape.pins.push(Pin { step: Key::STOP, at: stop.at });
             patient = stop.patient;
             self.beats += stop.beat;
+            self.random.1 += stop.beat;
         }
+        self.random.0 += 1;
         Trial { tape: Rc::new(tape), fill: Fill::Random { seed: self.rng.u64(..), patient } }
     }
 

@@ -5,6 +5,7 @@
 
 pub mod alone;
 mod corpus;
+pub mod interfaces;
 mod meter;
 mod setup;
 

@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
+use crate::interfaces;
 use crate::options::Profile;
 
 const MADSIM: &str = "peer-madsim";
@@ -30,7 +31,15 @@ pub fn build(profile: Profile, binaries: &[&str]) -> Result<()> {
         if madsim {
             cargo.args(["--package", MADSIM]).env("RUSTFLAGS", "--cfg madsim");
         } else {
-            cargo.args(["--workspace", "--exclude", MADSIM, "--exclude", "bench-runner"]);
+            cargo.args([
+                "--workspace",
+                "--exclude",
+                MADSIM,
+                "--exclude",
+                "bench-runner",
+                "--exclude",
+                interfaces::PACKAGE,
+            ]);
         }
         ensure!(cargo.status()?.success(), "the {profile} build failed");
     }
@@ -49,9 +58,12 @@ pub fn run<T: DeserializeOwned>(binary: &str, profile: Profile, argument: &str) 
         Profile::Dev => "debug",
         Profile::Release => "release",
     };
-    let mut command = Command::new(target_folder(binary == MADSIM).join(folder).join(binary));
-    let printed = stdout_of(command.arg(argument).env_remove("RUST_BACKTRACE"))?;
-    serde_json::from_str(&printed).with_context(|| format!("{binary} {argument} printed: {printed}"))
+    json_of(Command::new(target_folder(binary == MADSIM).join(folder).join(binary)).arg(argument))
+}
+
+pub fn json_of<T: DeserializeOwned>(command: &mut Command) -> Result<T> {
+    let printed = stdout_of(command.env_remove("RUST_BACKTRACE"))?;
+    serde_json::from_str(&printed).with_context(|| format!("{command:?} printed: {printed}"))
 }
 
 pub fn stdout_of(command: &mut Command) -> Result<String> {

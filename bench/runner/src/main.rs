@@ -4,6 +4,7 @@ mod alone;
 mod binaries;
 mod cell;
 mod clean_build;
+mod interfaces;
 mod markdown;
 mod options;
 mod page;
@@ -15,14 +16,20 @@ use anyhow::Result;
 use bench_protocol::Setup;
 use clap::Parser;
 
-use options::{Options, Part};
+use options::{Options, Part, Profile};
 use race::Race;
 
 fn main() -> Result<()> {
     let options = Options::parse();
     let needed: Vec<_> = options.peers.iter().map(|setup| setup.binary()).collect();
-    for &profile in &options.profiles {
-        binaries::build(profile, &needed)?;
+    if options.parts != [Part::Interfaces] {
+        options.profiles.iter().try_for_each(|&profile| binaries::build(profile, &needed))?;
+    }
+    let times_interfaces = options.parts.contains(&Part::Interfaces)
+        && options.profiles.contains(&Profile::Dev)
+        && options.peers.contains(&Setup::Winddown);
+    if times_interfaces {
+        interfaces::build()?;
     }
     if options.build_only {
         return Ok(());
@@ -36,6 +43,9 @@ fn main() -> Result<()> {
     }
     if options.peers.contains(&Setup::Winddown) {
         text += &alone::targets(&options)?;
+    }
+    if times_interfaces {
+        text += &interfaces::measure()?;
     }
     if fixed || buggy {
         text += &tables::wrong_verdicts(&race);

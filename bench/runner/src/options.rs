@@ -19,7 +19,7 @@ pub struct Options {
     #[arg(long = "profile", value_name = "PROFILE", value_delimiter = ',', default_value = "dev,release")]
     pub profiles: Vec<Profile>,
     /// Only these measurements
-    #[arg(long, value_delimiter = ',', default_value = "fixed,buggy,shrink,threads,scaling,build")]
+    #[arg(long, value_delimiter = ',', default_value = "fixed,buggy,shrink,threads,scaling,build,interfaces")]
     pub parts: Vec<Part>,
     /// Searches for each bug
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
@@ -66,4 +66,6 @@ pub enum Part {
     Scaling,
     /// A clean build of a first test, beside tokio alone
     Build,
+    /// Each of winddown's interfaces, on a small and a large input
+    Interfaces,
 }

@@ -2,6 +2,7 @@
 
 mod axis;
 mod chart;
+mod gathered;
 mod phases;
 mod rows;
 mod section;
@@ -14,6 +15,7 @@ use std::sync::Mutex;
 use super::{Due, Entry, Failure, Outcome, Printable};
 use crate::file::{FileError, Store};
 use crate::sync::lock;
+use gathered::Gathered;
 use section::Section;
 
 const OPENING: &str = concat!(
@@ -24,6 +26,7 @@ const OPENING: &str = concat!(
     include_str!("page.css"),
     "</style></head><body>\n",
 );
+const CLOSING: &str = "</main></body></html>\n";
 
 /// A self-contained HTML page of outcomes. Its `Display` is the HTML.
 ///
@@ -52,10 +55,7 @@ impl Page {
 
     /// Writes the page, and makes its folder if need be. An error names the file.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        let written = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        written
-            .and_then(|()| std::fs::write(path, self.to_string()))
-            .map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
+        write_in_folder(path, || std::fs::write(path, self.to_string()))
     }
 
     /// Writes the page of one `test` where `WINDDOWN_HTML=target` asks, and gives its path.
@@ -63,7 +63,7 @@ impl Page {
     /// A `target` that ends in `.html` gathers the tests of this process. Any other is a folder, with a page for each.
     #[doc(hidden)]
     pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
-        static GATHERED: Mutex<Page> = Mutex::new(Page::new());
+        static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
         let target = std::path::absolute(target)?;
         let program = crate::search::test_target().unwrap_or_default();
         let own_name = format!("{}.html", Store::file_name(&format!("{program}-{}", test.replace("::", "-"))));
@@ -73,10 +73,8 @@ impl Page {
             // Each test is a process of its own there, and they would overwrite one another.
             true if std::env::var_os("NEXTEST").is_some() => target.with_extension(own_name),
             true => {
-                let mut gathered = lock(&GATHERED);
-                gathered.sections.extend(self.sections);
-                gathered.sections.sort_by(|a, b| a.title.cmp(&b.title));
-                return gathered.write(&target).map(|()| target);
+                let add = || lock(&GATHERED).get_or_insert_default().add(self.sections, &target);
+                return write_in_folder(&target, add).map(|()| target);
             }
         };
         self.write(&path).map(|()| path)
@@ -87,17 +85,21 @@ impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sections: Vec<&Section> = self.sections.iter().collect();
         sections.sort_by_key(|section| section.standing);
-        let surprises = sections.iter().filter(|section| section.is_surprise()).count();
-        let expected = sections.len() - surprises;
-        writeln!(
-            f,
-            "{OPENING}<header><h1>winddown</h1><p>{surprises} failed, {expected} as expected</p></header><main>"
-        )?;
-        for (index, section) in sections.iter().enumerate() {
-            section.write(f, index == 0 || (section.is_surprise() && index < 5))?;
-        }
-        writeln!(f, "</main></body></html>")
+        f.write_str(&opening(&self.sections))?;
+        sections.iter().enumerate().try_for_each(|(index, section)| section.write(f, index))?;
+        f.write_str(CLOSING)
     }
+}
+
+fn opening(sections: &[Section]) -> String {
+    let surprises = sections.iter().filter(|section| section.is_surprise()).count();
+    let expected = sections.len() - surprises;
+    format!("{OPENING}<header><h1>winddown</h1><p>{surprises} failed, {expected} as expected</p></header><main>\n")
+}
+
+fn write_in_folder(path: &Path, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| write());
+    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
 }
 
 /// One run, as the chart and the rows show it.

@@ -54,7 +54,9 @@ impl Section {
         self.standing < Standing::FailedAsExpected
     }
 
-    pub(super) fn write(&self, out: &mut impl Write, open: bool) -> fmt::Result {
+    /// `index` is its place on the page.
+    pub(super) fn write(&self, out: &mut impl Write, index: usize) -> fmt::Result {
+        let open = index == 0 || (self.is_surprise() && index < 5);
         let (class, badge) = match self.standing {
             Standing::Failed => ("bad", "failed"),
             Standing::BadFile => ("bad", "bad file"),

@@ -9,9 +9,14 @@ use aws_sdk_sqs::config::{
     BehaviorVersion, Builder, Credentials, IdentityCache, Region, StalledStreamProtectionConfig,
 };
 use aws_smithy_async::time::TimeSource;
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::auth::{AuthScheme, AuthSchemeEndpointConfig, AuthSchemeId, Sign};
 use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn};
+use aws_smithy_runtime_api::client::identity::{Identity, SharedIdentityResolver};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_runtime_api::client::runtime_components::{GetIdentityResolver, RuntimeComponents};
+use aws_smithy_types::config_bag::ConfigBag;
 use winddown_harness::fake::{Site, World};
 
 use crate::sqs::{ENDPOINT, EPOCH, REGION};
@@ -41,6 +46,7 @@ impl Queue {
             .region(Region::from_static(REGION))
             .endpoint_url(ENDPOINT)
             .credentials_provider(Credentials::new("winddown", "winddown", None, None, "winddown"))
+            .push_auth_scheme(Unsigned)
             .identity_cache(IdentityCache::no_cache())
             .http_client(http_client_fn(move |_, _| connector.clone()))
             .time_source(clock)
@@ -72,6 +78,38 @@ impl HttpConnector for Connector {
             }
             Ok(response)
         })
+    }
+}
+
+/// SigV4 without the signature, which the fake does not read and which takes a fifth of an unoptimised call. The
+/// credentials are still fetched, since a program's own provider may take time or fail.
+#[derive(Debug)]
+struct Unsigned;
+
+impl AuthScheme for Unsigned {
+    fn scheme_id(&self) -> AuthSchemeId {
+        aws_runtime::auth::sigv4::SCHEME_ID
+    }
+
+    fn identity_resolver(&self, resolvers: &dyn GetIdentityResolver) -> Option<SharedIdentityResolver> {
+        resolvers.identity_resolver(self.scheme_id())
+    }
+
+    fn signer(&self) -> &dyn Sign {
+        self
+    }
+}
+
+impl Sign for Unsigned {
+    fn sign_http_request(
+        &self,
+        _: &mut HttpRequest,
+        _: &Identity,
+        _: AuthSchemeEndpointConfig<'_>,
+        _: &RuntimeComponents,
+        _: &ConfigBag,
+    ) -> Result<(), BoxError> {
+        Ok(())
     }
 }
 

@@ -8,8 +8,9 @@ use std::process::Command;
 
 use crate::kernel::{Launch, Plumbing};
 
-/// What the standard library keeps in place of a string with a NUL byte.
-const NUL_MARK: &str = "\"<string-with-nul>\"";
+/// What the standard library keeps in place of a string with a NUL byte. A quote inside a text never follows
+/// a space, since it is escaped.
+const NUL_MARK: &str = " \"<string-with-nul>\"";
 
 /// Gives `None` if this version of the standard library shows something unknown.
 pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<Launch> {
@@ -24,7 +25,10 @@ pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<Launch> {
         Some(text) => Some(number(text)?),
         None => None,
     };
-    Some(Launch { stdio, group, holds_nul: shown.contains(NUL_MARK), kill_on_drop })
+    // The environment is kept as it was given. A variable that is removed is never looked at.
+    let mut variables = command.get_envs().filter_map(|(name, value)| Some([name, value?])).flatten();
+    let holds_nul = shown.contains(NUL_MARK) || variables.any(|text| text.as_encoded_bytes().contains(&0));
+    Some(Launch { stdio, group, holds_nul, kill_on_drop })
 }
 
 fn plumbing(text: &str) -> Option<Plumbing> {
@@ -61,6 +65,24 @@ mod tests {
         );
         command.stdin(Stdio::inherit()).stdout(std::io::stderr()).stderr(Stdio::inherit());
         assert_eq!(read(&command, false).unwrap().stdio, [Plumbing::Inherit; 3]);
+    }
+
+    #[test]
+    fn a_nul_byte_is_found_wherever_a_real_spawn_would_refuse_it() {
+        let changes: [fn(&mut Command) -> &mut Command; 7] = [
+            |command| command.arg("a\0"),
+            |command| command.arg0("a\0"),
+            |command| command.current_dir("a\0"),
+            |command| command.env("a\0", "b"),
+            |command| command.env("a", "b\0"),
+            |command| command.env_remove("a\0"),
+            |command| command.arg("say \"<string-with-nul>"),
+        ];
+        for change in changes {
+            let mut command = Command::new("true");
+            let holds_nul = read(change(&mut command), false).unwrap().holds_nul;
+            assert_eq!(holds_nul, command.status().is_err(), "{command:?}");
+        }
     }
 
     #[test]

@@ -103,6 +103,8 @@ fn a_name_that_nothing_has_and_a_setting_that_nothing_takes_are_errors_at_their_
         ("platform = 'dokcer'", "`docker`?"),
         ("platform = { name = 'docker', grase = '1s' }", "`grace`?"),
         ("platform = { name = 'docker', grace = 30 }", "with its unit"),
+        ("platform = { name = 'docker', stop_signal = 'INT grace=1s' }", "is not one of"),
+        ("platform = 'docker grace=1M'", "Minutes are `m`"),
         ("queue.send = 'a'", "[queue.NAME]"),
         ("queue.jobs.faults = 'lost-reply'", "Did you mean `lost_reply`?"),
         ("queue.jobs.visibility_timeout = '13h'", "43200s"),

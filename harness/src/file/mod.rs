@@ -3,6 +3,7 @@
 //! The harness reads and writes the whole format. It knows no fake, so it hands their tables on as [`Value`]s.
 //! Every test build holds this code, which is why it walks the parser's tree and derives nothing.
 
+pub(crate) mod duration;
 mod error;
 mod expect;
 mod parse;

@@ -6,14 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::duration;
 use super::error::{FileError, Source};
 use crate::checks::listed;
 use crate::time::Window;
 
 const MOST_ITEMS: usize = 10_000;
 const LONGEST_NAME: usize = 1000;
-/// Below a month, so that `1M` is not taken for a minute.
-const LONGEST_TIME: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// A value in a scenario file.
 #[derive(Clone, Debug)]
@@ -112,23 +111,8 @@ impl Value {
 
     /// A duration such as `"250ms"` or `"1m 30s"`, of at most 30 days.
     pub fn duration(&self) -> Result<Duration, FileError> {
-        const FORM: &str = "a duration with its unit, such as \"250ms\" or \"30s\"";
-        let Data::Text(_) = self.data else { return Err(self.expected(FORM)) };
-        let text = self.name()?;
-        match humantime::parse_duration(text.trim()) {
-            Ok(time) if time <= LONGEST_TIME => Ok(time),
-            Ok(_) => {
-                Err(self.error(format!("`{text}` is over the limit of 30 days. Minutes are `m`, and `M` is months")))
-            }
-            Err(humantime::DurationError::UnknownUnit { unit, .. }) if !unit.is_empty() => {
-                let (lower, units) = (unit.to_lowercase(), ["ms", "s", "m", "h", "msec", "sec", "min"]);
-                let units = units.into_iter().chain(["millis", "seconds", "minutes", "hours"]);
-                let advice = crate::nearest(&lower, units)
-                    .map_or("There are: ms, s, m, h".into(), |nearest| format!("Did you mean `{nearest}`?"));
-                Err(self.error(format!("unknown unit `{unit}` in the duration `{text}`. {advice}")))
-            }
-            Err(_) => Err(self.error(format!("`{text}` is not {FORM}"))),
-        }
+        let Data::Text(_) = self.data else { return Err(self.expected(duration::FORM)) };
+        duration::parse(self.name()?).map_err(|cause| self.error(cause))
     }
 
     /// One duration, or the earliest and the latest as a list of two.

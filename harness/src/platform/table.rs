@@ -5,7 +5,6 @@ use std::fmt;
 use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
 
 use super::Platform;
-use super::text::build;
 
 impl<'de> Deserialize<'de> for Platform {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Platform, D::Error> {
@@ -43,6 +42,6 @@ impl<'de> Visitor<'de> for PlatformVisitor {
             if key == "name" { name = Some(value) } else { settings.push((key, value)) }
         }
         let name = name.ok_or_else(|| de::Error::missing_field("name"))?;
-        build(&name, settings.iter().map(|(key, value)| (&**key, &**value))).map_err(de::Error::custom)
+        Platform::from_words(&name, settings.iter().map(|(key, value)| (&**key, &**value))).map_err(de::Error::custom)
     }
 }

@@ -25,7 +25,7 @@ pub(super) trait Value: Sized {
 
 impl Value for Duration {
     fn parse(text: &str) -> Result<Duration, String> {
-        humantime::parse_duration(text).map_err(|error| error.to_string())
+        crate::file::duration::parse(text)
     }
 }
 
@@ -48,24 +48,30 @@ fn unknown(what: &str, typed: &str, known: &[&str]) -> ParsePlatformError {
     })
 }
 
-pub(super) fn build<'a>(
-    name: &str,
-    settings: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Result<Platform, ParsePlatformError> {
-    let spelled = name.to_ascii_lowercase().replace('_', "-");
-    let preset = Platform::PRESETS.into_iter().find(|preset| preset.name == spelled);
-    let mut platform = preset.ok_or_else(|| unknown("platform", name, &Platform::PRESETS.map(|preset| preset.name)))?;
-    let mut seen = Vec::new();
-    for (typed, value) in settings {
-        let setting = typed.replace('-', "_");
-        if seen.contains(&setting) {
-            return Err(ParsePlatformError(format!("`{setting}` is set twice")));
+impl Platform {
+    /// The preset of this name, with these settings as text.
+    #[doc(hidden)]
+    pub fn from_words<'a>(
+        name: &str,
+        settings: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<Platform, ParsePlatformError> {
+        let spelled = name.to_ascii_lowercase().replace('_', "-");
+        let preset = Platform::PRESETS.into_iter().find(|preset| preset.name == spelled);
+        let mut platform =
+            preset.ok_or_else(|| unknown("platform", name, &Platform::PRESETS.map(|preset| preset.name)))?;
+        let mut seen = Vec::new();
+        for (typed, value) in settings {
+            let setting = typed.replace('-', "_");
+            if seen.contains(&setting) {
+                return Err(ParsePlatformError(format!("`{setting}` is set twice")));
+            }
+            let adjusted =
+                platform.set(&setting, value).ok_or_else(|| unknown("setting", typed, Platform::SETTINGS))?;
+            platform = adjusted.map_err(|why| ParsePlatformError(format!("`{setting}` cannot be {value:?}: {why}")))?;
+            seen.push(setting);
         }
-        let adjusted = platform.set(&setting, value).ok_or_else(|| unknown("setting", typed, Platform::SETTINGS))?;
-        platform = adjusted.map_err(|why| ParsePlatformError(format!("`{setting}` cannot be {value:?}: {why}")))?;
-        seen.push(setting);
+        Ok(platform)
     }
-    Ok(platform)
 }
 
 /// A preset's name, then any `setting=value` pairs, apart by spaces or commas.
@@ -78,6 +84,6 @@ impl FromStr for Platform {
         let pair = |word| {
             str::split_once(word, '=').ok_or_else(|| ParsePlatformError(format!("{word:?} is not `setting=value`")))
         };
-        build(name, words.map(pair).collect::<Result<Vec<_>, _>>()?.into_iter())
+        Platform::from_words(name, words.map(pair).collect::<Result<Vec<_>, _>>()?.into_iter())
     }
 }

@@ -189,7 +189,8 @@ fn platforms_are_read_from_text_and_tables() {
         ("kubernets", "did you mean `kubernetes`?"),
         ("", "there are kubernetes, ecs"),
         ("docker prestop=5s", "did you mean `pre_stop`?"),
-        ("docker grace=30", "`grace` cannot be \"30\": time unit needed"),
+        ("docker grace=30", "`grace` cannot be \"30\": `30` is not a duration with its unit"),
+        ("docker grace=1M", "Minutes are `m`"),
         ("docker grace", "is not `setting=value`"),
         ("docker grace=1s grace=2s", "set twice"),
     ] {

@@ -92,7 +92,12 @@ pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
 pub(super) fn without_colour(text: &str) -> String {
     let mut pieces = text.split("\x1b[");
     let first = pieces.next().into_iter();
-    first.chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest))).collect()
+    let is_parameter = |c: char| c.is_ascii_digit() || c == ';';
+    let rest = pieces.flat_map(|piece| match piece.trim_start_matches(is_parameter).strip_prefix('m') {
+        Some(text) => ["", text],
+        None => ["\x1b[", piece],
+    });
+    first.chain(rest).collect()
 }
 
 fn recurrence(Recurrence { recurred, reruns }: Recurrence, real_time: bool) -> String {
@@ -161,4 +166,12 @@ pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
         firsts.into_iter().for_each(|index| kept[index] = true);
     }
     kept
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_colour_codes_are_dropped() {
+        assert_eq!(super::without_colour("\x1b[1;31mred\x1b[0m \x1b[2Kitem 3"), "red \x1b[2Kitem 3");
+    }
 }

@@ -8,21 +8,6 @@
 // `--cfg loom` takes the process API out of tokio.
 #![cfg(not(loom))]
 
-#[cfg(not(unix))]
-pub use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
-
-macro_rules! on_unix {
-    ($($item:item)*) => { $(#[cfg(unix)] $item)* };
-}
-
-on_unix! {
-    pub use api::{Child, ChildStderr, ChildStdin, ChildStdout, Command, kill};
-    pub use behaviour::model;
-    pub use behaviour::{Action, Behaviour, Ending, Exit, Reach, Signal, SpawnError, Stream, Trigger, ParseBehaviourError};
-    pub use program::Program;
-    pub use record::Spawn;
-}
-
 #[cfg(unix)]
 mod api;
 #[cfg(unix)]
@@ -36,3 +21,15 @@ mod record;
 pub mod rules;
 #[cfg(all(unix, feature = "proptest"))]
 pub mod strategies;
+
+#[cfg(not(unix))]
+pub use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+#[cfg(unix)]
+pub use {
+    api::{Child, ChildStderr, ChildStdin, ChildStdout, Command, kill},
+    behaviour::{
+        Action, Behaviour, Ending, Exit, ParseBehaviourError, Reach, Signal, SpawnError, Stream, Trigger, model,
+    },
+    program::Program,
+    record::Spawn,
+};

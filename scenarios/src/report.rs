@@ -65,6 +65,11 @@ impl FileReport {
         self.error.is_none() && self.cases.iter().all(CaseReport::is_as_expected)
     }
 
+    /// One line on a subject of this file.
+    pub fn heading(&self, case: &CaseReport) -> String {
+        format!("{}: {} {}", Printable(&self.path), Printable(&case.subject), case.gist())
+    }
+
     /// Adds each of its outcomes to `page`.
     pub fn add_to(&self, page: &mut Page) {
         self.error.iter().for_each(|error| page.add_error(error));
@@ -86,12 +91,5 @@ impl fmt::Display for FileReport {
         let parts = surprises.map(|case| format!("== {} ==\n{}", self.heading(case), case.outcome));
         let parts: Vec<String> = parts.chain(self.error.iter().map(|error| format!("error: {error}"))).collect();
         f.write_str(&parts.join("\n\n"))
-    }
-}
-
-impl FileReport {
-    /// One line on a subject of this file.
-    pub fn heading(&self, case: &CaseReport) -> String {
-        format!("{}: {} {}", Printable(&self.path), Printable(&case.subject), case.gist())
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::messages::{ByReceipt, Send, SendReply};
+use super::messages::{ByReceipt, SendMessage, SendReply};
 use super::response::{is_senders_fault, legacy_code};
 use crate::model::limits::{check_batch_size, is_identifier};
 use crate::model::{Broker, Call, Error, ErrorKind, QueueId};
@@ -23,8 +23,8 @@ struct Entry<T> {
     request: T,
 }
 
-pub(super) fn send(broker: &Broker, queue: QueueId, batch: Batch<Send>) -> Result<Call<Value>, Error> {
-    let (ids, messages) = batch.split(Send::message)?;
+pub(super) fn send(broker: &Broker, queue: QueueId, batch: Batch<SendMessage>) -> Result<Call<Value>, Error> {
+    let (ids, messages) = batch.split(SendMessage::message)?;
     let reply = |message| SendReply::to(message, broker.settings(queue).fifo);
     let replies: Vec<_> = messages.iter().map(|message| message.as_ref().map(reply).map_err(Error::clone)).collect();
     Ok(Call::send_batch(queue, messages)

@@ -15,7 +15,7 @@ use crate::model::{
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub(super) struct Send {
+pub(super) struct SendMessage {
     message_body: Option<String>,
     delay_seconds: Option<i64>,
     message_group_id: Option<String>,
@@ -39,7 +39,7 @@ pub(super) struct ByReceipt {
     visibility_timeout: Option<i64>,
 }
 
-pub(super) fn send(broker: &Broker, queue: QueueId, send: Send) -> Result<Call<Value>, Error> {
+pub(super) fn send(broker: &Broker, queue: QueueId, send: SendMessage) -> Result<Call<Value>, Error> {
     let message = send.message()?;
     let reply = SendReply::to(&message, broker.settings(queue).fifo);
     Ok(Call::send(queue, message).map(|id| reply.with(id)))
@@ -65,7 +65,7 @@ impl ByReceipt {
     }
 }
 
-impl Send {
+impl SendMessage {
     pub fn message(self) -> Result<NewMessage, Error> {
         let mut system = self.message_system_attributes.unwrap_or_default();
         let trace_header = system.remove("AWSTraceHeader").and_then(|header| header.string_value);

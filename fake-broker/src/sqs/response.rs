@@ -1,3 +1,5 @@
+//! A result as an HTTP response, with SQS's statuses and error codes.
+
 use serde_json::{Value, json};
 
 use crate::model::{Error, ErrorKind};

@@ -1,6 +1,7 @@
 //! What a program does, as plain data.
 
 mod action;
+mod ending;
 pub mod model;
 mod ready_made;
 mod signal;
@@ -9,8 +10,9 @@ use std::sync::Arc;
 use std::{fmt, io};
 
 pub use action::{Action, Stream, Trigger};
+pub use ending::{Ending, Exit};
 pub use ready_made::ParseBehaviourError;
-pub use signal::{Ending, Exit, Signal};
+pub use signal::Signal;
 
 /// What a program does once it is spawned.
 ///

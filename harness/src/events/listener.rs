@@ -52,38 +52,44 @@ impl Debug for ListenerHandle {
 type Callback<T> = Shared<Box<dyn FnMut(&T) + Send>>;
 
 /// A callback runs and is dropped with the list unlocked, since it may attach or detach any of them.
-pub(super) struct Listeners<T>(Shared<(u64, BTreeMap<u64, Callback<T>>)>);
+pub(super) struct Listeners<T>(Shared<Attached<T>>);
+
+struct Attached<T> {
+    last_id: u64,
+    callbacks: BTreeMap<u64, Callback<T>>,
+}
 
 impl<T> Listeners<T> {
     pub(super) fn new() -> Self {
-        Listeners(Shared::new((0, BTreeMap::new())))
+        Listeners(Shared::new(Attached { last_id: 0, callbacks: BTreeMap::new() }))
     }
 
     pub(super) fn add(&self, callback: impl FnMut(&T) + Send + 'static) -> u64 {
-        let (last, callbacks) = &mut *self.0.lock();
-        *last += 1;
-        callbacks.insert(*last, Shared::new(Box::new(callback)));
-        *last
+        let Attached { last_id, callbacks } = &mut *self.0.lock();
+        *last_id += 1;
+        callbacks.insert(*last_id, Shared::new(Box::new(callback)));
+        *last_id
     }
 
     fn remove(&self, id: u64) -> bool {
-        let removed = self.0.lock().1.remove(&id);
+        let removed = self.0.lock().callbacks.remove(&id);
         removed.is_some()
     }
 
     pub(super) fn take(&self) -> Self {
-        Listeners(Shared::new((0, std::mem::take(&mut self.0.lock().1))))
+        let callbacks = std::mem::take(&mut self.0.lock().callbacks);
+        Listeners(Shared::new(Attached { last_id: 0, callbacks }))
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.0.lock().1.is_empty()
+        self.0.lock().callbacks.is_empty()
     }
 
     /// Calls, in the order in which they were added, those that are there now and still there at their turn.
     pub(super) fn call(&self, event: &T) {
-        let (mut from, last) = (0, self.0.lock().0);
+        let (mut from, last) = (0, self.0.lock().last_id);
         loop {
-            let next = self.0.lock().1.range(from..).next().map(|(id, callback)| (*id, callback.clone()));
+            let next = self.0.lock().callbacks.range(from..).next().map(|(id, callback)| (*id, callback.clone()));
             let Some((id, callback)) = next.filter(|(id, _)| *id <= last) else { return };
             callback.lock()(event);
             from = id + 1;

@@ -5,6 +5,7 @@
 
 pub(crate) mod duration;
 mod error;
+mod events;
 mod expect;
 mod parse;
 mod scenario;

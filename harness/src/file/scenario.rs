@@ -6,10 +6,8 @@ use super::error::FileError;
 use super::value::{Data, Table, Value};
 use super::{expect, parse, steps};
 use crate::checks::Expectation;
-use crate::report::Failure;
-use crate::rule::Rule;
-use crate::script::{Directive, Script};
-use crate::search::{Census, Search};
+use crate::script::Script;
+use crate::search::Search;
 
 pub(super) const VERSION: i128 = 1;
 pub(super) const OPENING_KEYS: [&str; 5] = ["version", "description", "subject", "mode", "steps"];
@@ -29,7 +27,7 @@ pub struct Scenario {
     replays: bool,
     script: Script,
     expectations: Vec<Expectation>,
-    expected_events: Vec<Value>,
+    pub(super) expected_events: Vec<Value>,
     runs: Option<u64>,
     seed: Option<u64>,
     real_time: bool,
@@ -148,59 +146,6 @@ impl Scenario {
         let search = self.exhaustive.into_iter().fold(search, Search::exhaustive);
         let search = if self.real_time { search.real_time() } else { search };
         if self.replays { search.replay(self.script.clone()) } else { search.script(self.script.clone()) }
-    }
-
-    /// A census of the events that the file names. Only runs can tell whether there are such events.
-    pub fn census(&self) -> Census {
-        let [required, _] = self.named_events();
-        Census::of(required)
-    }
-
-    /// Refuses the file if it needs an event that no run had. Steps that are mere preferences get a note instead.
-    pub fn check_events(&self, census: &Census) -> Result<Vec<String>, FileError> {
-        let known = census.names();
-        let fault = |(name, option): &(&Value, usize)| match census.options(name.text().unwrap_or_default()) {
-            None => Some(name.unknown("event", known.iter().map(String::as_str))),
-            Some(options) if options <= *option => {
-                Some(name.error(format!("there is no option {option} here. The last is {}", options - 1)))
-            }
-            Some(_) => None,
-        };
-        let [required, preferred] = self.named_events();
-        let note = |fault: FileError| format!("line {} was passed over: {}", fault.line.unwrap_or(0), fault.message);
-        match required.iter().find_map(fault) {
-            Some(fault) => Err(fault),
-            None => Ok(preferred.iter().filter_map(fault).take(3).map(note).collect()),
-        }
-    }
-
-    /// Makes the report of a script that was not followed point at the step's line in this file.
-    pub fn locate(&self, failure: &mut Failure) {
-        let Some(index) = failure.item.filter(|_| failure.rule == Rule::SCRIPT_MISSED) else { return };
-        let mut steps = self.steps().iter().zip(self.script.directives());
-        if let Some((step, directive)) = steps.nth(index as usize) {
-            let FileError { path, line, .. } = step.error("");
-            failure.message = format!("no run could {directive}, as {path}:{} asks", line.unwrap_or(0));
-        }
-    }
-
-    fn steps(&self) -> &[Value] {
-        self.get("steps").and_then(|steps| steps.items().ok()).unwrap_or_default()
-    }
-
-    /// The names that must exist and those that may, each with the highest option asked of it.
-    fn named_events(&self) -> [Vec<(&Value, usize)>; 2] {
-        let (mut required, mut preferred, mut optional) = (Vec::new(), Vec::new(), false);
-        for (step, directive) in self.steps().iter().zip(self.script.directives()) {
-            optional |= *directive == Directive::IfPossible;
-            let Data::Table(entries) = &step.data else { continue };
-            let mut values = entries.iter().map(|(_, value)| value);
-            let name = directive.event().and_then(|_| values.find(|value| matches!(value.data, Data::Text(_))));
-            let option = if let Directive::Choose(_, option) = directive { *option } else { 0 };
-            if optional { &mut preferred } else { &mut required }.extend(name.map(|name| (name, option)));
-        }
-        required.extend(self.expected_events.iter().map(|name| (name, 0)));
-        [required, preferred]
     }
 }
 

@@ -9,6 +9,9 @@ const BARE: [(&str, Directive); 3] =
     [("stop", Directive::Stop), ("settle", Directive::Settle), ("if_possible", Directive::IfPossible)];
 const KEYS: [&str; 11] =
     ["wait_for", "hold", "release", "choose", "pass", "polls", "stop", "settle", "if_possible", "nth", "option"];
+/// The keys that say what a step does. The others qualify it.
+const VERBS: &[&str] = KEYS.split_at(KEYS.len() - 2).0;
+const VERBS_WITH_A_VALUE: &[&str] = VERBS.split_at(VERBS.len() - BARE.len()).0;
 
 pub(super) fn read(steps: &[Value]) -> Result<Script, FileError> {
     let script: Script = steps.iter().map(read_step).collect::<Result<_, _>>()?;
@@ -20,7 +23,7 @@ pub(super) fn read(steps: &[Value]) -> Result<Script, FileError> {
 
 fn read_step(step: &Value) -> Result<Directive, FileError> {
     if let Data::Text(text) = &step.data {
-        return match KEYS[..6].iter().find(|verb| text.starts_with(*verb)) {
+        return match VERBS_WITH_A_VALUE.iter().find(|verb| text.starts_with(*verb)) {
             Some(verb) => Err(step.error(format!("write this step as a table: {{ {verb} = .. }}"))),
             None => step.one_of("step", &BARE),
         };
@@ -29,13 +32,13 @@ fn read_step(step: &Value) -> Result<Directive, FileError> {
         return Err(step.expected("a step, such as \"stop\" or { wait_for = \"jobs.reply\" }"));
     }
     let table = step.table(&KEYS)?;
-    let mut verbs = KEYS[..9].iter().filter_map(|verb| Some((*verb, table.get(verb)?)));
+    let mut verbs = VERBS.iter().filter_map(|verb| Some((*verb, table.get(verb)?)));
     let (verb, value) = match (verbs.next(), verbs.next()) {
         (Some(only), None) => only,
         (Some((one, _)), Some((other, _))) => {
             return Err(step.error(format!("`{one}` and `{other}` need a step each, since keys have no order")));
         }
-        (None, _) => return Err(step.error(format!("a step needs one of: {}", KEYS[..9].join(", ")))),
+        (None, _) => return Err(step.error(format!("a step needs one of: {}", VERBS.join(", ")))),
     };
     let nth = table.read("nth", |nth| nth.number(1..=u32::MAX.into()))?.map(|nth| nth as u32);
     let event = || Ok::<_, FileError>(EventRef { name: value.name()?.to_owned(), nth });

@@ -33,6 +33,13 @@ pub struct Entry {
     pub phase: Option<String>,
 }
 
+impl Entry {
+    /// Whether it concerns the whole program, and so crosses every column or lane.
+    pub(super) fn is_divider(&self) -> bool {
+        matches!(self.kind, EntryKind::Stop | EntryKind::Kill)
+    }
+}
+
 /// What sort of line an [`Entry`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(rename_all = "snake_case"))]

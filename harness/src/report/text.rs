@@ -119,7 +119,8 @@ pub(crate) fn timeline(failure: &Failure) -> String {
 
 fn write_timeline(f: &mut String, story: &[Entry], item: Option<u64>) -> fmt::Result {
     let kept = worth_showing(story, item);
-    let shown = || story.iter().zip(&kept).filter(|(entry, kept)| **kept && !is_divider(entry)).map(|(entry, _)| entry);
+    let shown =
+        || story.iter().zip(&kept).filter(|(entry, kept)| **kept && !entry.is_divider()).map(|(entry, _)| entry);
     let who = shown().map(|entry| entry.who.chars().count()).fold(6, usize::max);
     let what =
         shown().map(|entry| entry.what.chars().count()).filter(|width| *width <= WIDEST_TEXT).fold(0, usize::max);
@@ -135,16 +136,12 @@ fn write_timeline(f: &mut String, story: &[Entry], item: Option<u64>) -> fmt::Re
         }
         write!(f, "\n{:>10}  ", Brief(entry.time))?;
         match &entry.site {
-            _ if is_divider(entry) => write!(f, "{:-<who$} {} ------", "", entry.what)?,
+            _ if entry.is_divider() => write!(f, "{:-<who$} {} ------", "", entry.what)?,
             Some(site) => write!(f, "{:who$} {:what$}  {site}", Printable(&entry.who), Printable(&entry.what))?,
             None => write!(f, "{:who$} {}", Printable(&entry.who), Printable(&entry.what))?,
         }
     }
     Ok(())
-}
-
-fn is_divider(entry: &Entry) -> bool {
-    matches!(entry.kind, EntryKind::Stop | EntryKind::Kill)
 }
 
 pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {

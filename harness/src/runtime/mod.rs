@@ -6,6 +6,7 @@ mod clock_readers;
 pub(crate) mod context;
 mod dump;
 mod escapes;
+mod frames;
 pub(crate) mod holds;
 #[cfg(tokio_unstable)]
 mod hooked;

@@ -4,6 +4,7 @@ mod platform;
 #[cfg(unix)]
 mod process;
 mod queue;
+mod trial;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use winddown_broker::model::{Broker, Redrive, Settings};
 use winddown_broker::{Fault, NewMessage, Operation, Queue};
-use winddown_harness::file::{FileError, Table, Value};
+use winddown_harness::file::{FileError, Value};
 use winddown_harness::{Window, Work};
+
+use super::trial::Trial;
 
 const KEYS: [&str; 9] = [
     "send",
@@ -18,7 +19,9 @@ const KEYS: [&str; 9] = [
     "redelivery",
     "work",
 ];
-const MESSAGE_KEYS: [&str; 6] = ["body", "delay", "group", "deduplication_id", "attributes", "within"];
+const SEND_KEYS: &[&str] = &["body", "delay", "group", "deduplication_id", "attributes", "within"];
+/// A preloaded message has no `within`.
+const PRELOAD_KEYS: &[&str] = SEND_KEYS.split_at(SEND_KEYS.len() - 1).0;
 const OPERATIONS: [(&str, Operation); 5] = [
     ("receive", Operation::Receive),
     ("send", Operation::Send),
@@ -53,7 +56,7 @@ impl QueueSetUp {
         let table = table.table(&KEYS)?;
         let mut trial = Trial::new(name)?;
         let messages = |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
-        let (sent, preloaded) = (messages("send", &MESSAGE_KEYS[..])?, messages("preload", &MESSAGE_KEYS[..5])?);
+        let (sent, preloaded) = (messages("send", SEND_KEYS)?, messages("preload", PRELOAD_KEYS)?);
         let work = table.read("work", |work| work.table(&["takes", "may_fail"]))?;
         let of_work = |key| work.and_then(|work| work.get(key));
         Ok(QueueSetUp {
@@ -108,67 +111,4 @@ fn planned_fault(value: &Value) -> Result<(Operation, Fault), FileError> {
         true => Ok((operation, fault)),
         false => Err(value.error(format!("`{}` cannot strike that operation", fault.name()))),
     }
-}
-
-/// The broker's own model, on which each setting is tried, so that what SQS refuses is refused at its line.
-struct Trial {
-    broker: Broker,
-    queue: winddown_broker::model::QueueId,
-    settings: Settings,
-}
-
-impl Trial {
-    fn new(name: &Value) -> Result<Trial, FileError> {
-        let (mut broker, settings) = (Broker::default(), Trial::settings(name.name()?));
-        let queue = broker.create_queue(Duration::ZERO, name.name()?, settings.clone());
-        Ok(Trial { queue: queue.map_err(|error| name.error(error.message()))?, broker, settings })
-    }
-
-    fn settings(name: &str) -> Settings {
-        let fifo = name.ends_with(".fifo");
-        Settings { fifo, content_based_deduplication: fifo, ..Settings::default() }
-    }
-
-    fn configure(&mut self, place: &Value, settings: Settings) -> Result<(), FileError> {
-        self.broker.configure(Duration::ZERO, self.queue, settings).map_err(|error| place.error(error.message()))
-    }
-
-    fn visibility_timeout(&mut self, value: &Value) -> Result<Duration, FileError> {
-        let visibility_timeout = value.duration()?;
-        self.configure(value, Settings { visibility_timeout, ..self.settings.clone() }).map(|()| visibility_timeout)
-    }
-
-    fn dead_letters(&mut self, value: &Value) -> Result<(String, u32), FileError> {
-        let table = value.table(&["queue", "max_receives"])?;
-        let (name, max_receives) =
-            (table.require("queue")?.name()?, table.require("max_receives")?.number(1..=1000)? as u32);
-        let target = self.broker.create_queue(Duration::ZERO, name, Trial::settings(name));
-        let target = target.map_err(|error| value.error(error.message()))?;
-        self.configure(value, Settings { redrive: Some(Redrive { target, max_receives }), ..self.settings.clone() })?;
-        Ok((name.to_owned(), max_receives))
-    }
-
-    fn message(&self, value: &Value, keys: &[&str]) -> Result<(NewMessage, Option<Window>), FileError> {
-        let (message, window) = match value.is_table() {
-            true => message(value.table(keys)?)?,
-            false => (NewMessage::new(value.text()?), None),
-        };
-        // A `Queue` puts a FIFO message that has no group in one.
-        let has_group = value.is_table() && value.table(keys)?.get("group").is_some();
-        let tried = if self.settings.fifo && !has_group { message.clone().group("default") } else { message.clone() };
-        tried.check(&self.settings).map_err(|error| value.error(error.message()))?;
-        Ok((message, window))
-    }
-}
-
-fn message(table: Table<'_>) -> Result<(NewMessage, Option<Window>), FileError> {
-    let message = NewMessage::new(table.require("body")?.text()?);
-    let message = table.read("delay", Value::duration)?.into_iter().fold(message, NewMessage::delay);
-    let message = table.read("group", Value::name)?.into_iter().fold(message, NewMessage::group);
-    let mut message =
-        table.read("deduplication_id", Value::name)?.into_iter().fold(message, NewMessage::deduplication_id);
-    for (name, value) in table.read("attributes", Value::entries)?.unwrap_or_default() {
-        message = message.attribute(name.name()?, value.text()?);
-    }
-    Ok((message, table.read("within", Value::window)?))
 }

@@ -1,11 +1,12 @@
 //! One run as a picture: a lane for each task and fake, with time running to the right.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use super::axis::Axis;
+use super::lanes::{COLOURS, Lanes};
 use super::{Run, Text, phases};
-use crate::report::{Entry, EntryKind};
+use crate::report::EntryKind;
 use crate::time::Brief;
 
 const WIDTH: f64 = 640.0;
@@ -15,52 +16,10 @@ const LINE: f64 = 15.0;
 const LANE: f64 = 24.0;
 /// Roughly, for telling whether a label fits.
 const LETTER: f64 = 7.0;
-const MOST_LANES: usize = 16;
 const LABEL_LINES: usize = 4;
 const MOST_MARKS: usize = 6;
 /// Up to this many events, a line joins each to the next.
 const MOST_JOINED: usize = 150;
-const COLOURS: usize = 6;
-
-/// Who has which lane, in the order in which they first act. Of too many, the involved and the busiest get one.
-pub(super) struct Lanes<'a> {
-    names: Vec<&'a str>,
-    /// Those who share the last lane.
-    others: usize,
-    /// Both runs leave room for these above the lanes.
-    stated_phases: usize,
-}
-
-impl<'a> Lanes<'a> {
-    pub(super) fn of(runs: &[Run<'a>]) -> Lanes<'a> {
-        let acts = || runs.iter().flat_map(|run| run.story.iter().map(move |entry| (run, entry)));
-        let mut seen = BTreeMap::<&str, usize>::new();
-        let everyone = acts().filter(|(_, entry)| !is_mark(entry)).map(|(_, entry)| &*entry.who);
-        let mut names: Vec<&str> =
-            everyone.filter(|who| *seen.entry(who).and_modify(|acts| *acts += 1).or_insert(1) == 1).collect();
-        if names.len() > MOST_LANES {
-            let matters = |(run, entry): &(&Run<'_>, &Entry)| run.is_about_item(entry) || entry.kind == EntryKind::Exit;
-            let involved: BTreeSet<&str> = acts().filter(matters).map(|(_, entry)| &*entry.who).collect();
-            names.sort_by_key(|who| (!involved.contains(who), std::cmp::Reverse(seen[who])));
-            names.truncate(MOST_LANES - 1);
-        }
-        let stated_phases = runs.iter().map(|run| phases::stated(run.story).len()).max().unwrap_or(0);
-        Lanes { stated_phases, others: seen.len() - names.len(), names }
-    }
-
-    fn index(&self, who: &str) -> usize {
-        self.names.iter().position(|name| *name == who).unwrap_or(self.names.len())
-    }
-
-    pub(super) fn colour(&self, who: &str) -> usize {
-        self.index(who) % COLOURS
-    }
-}
-
-/// These concern the whole program, and cross every lane.
-pub(super) fn is_mark(entry: &Entry) -> bool {
-    matches!(entry.kind, EntryKind::Stop | EntryKind::Kill)
-}
 
 /// A labelled line across the lanes.
 struct Mark {
@@ -91,7 +50,7 @@ pub(super) fn write(out: &mut String, run: &Run<'_>, axis: &Axis, lanes: &Lanes<
     }
     write_marks(out, marks(run, axis, &xs), bottom)?;
 
-    let events = || run.story.iter().enumerate().filter(|(_, entry)| !is_mark(entry));
+    let events = || run.story.iter().enumerate().filter(|(_, entry)| !entry.is_divider());
     if run.story.len() <= MOST_JOINED {
         let points = events().map(|(index, entry)| format!("{:.1},{} ", xs[index], y(lanes.index(&entry.who))));
         writeln!(out, "<polyline class=\"order\" points=\"{}\"/>", points.collect::<String>())?;
@@ -172,7 +131,7 @@ fn write_phases(out: &mut String, phases: &[phases::Phase<'_>], xs: &[f64], y: f
 }
 
 fn marks(run: &Run<'_>, axis: &Axis, xs: &[f64]) -> Vec<Mark> {
-    let whole_program = run.story.iter().zip(xs).filter(|(entry, _)| is_mark(entry)).take(MOST_MARKS);
+    let whole_program = run.story.iter().zip(xs).filter(|(entry, _)| entry.is_divider()).take(MOST_MARKS);
     let deadlines = run.deadlines[run.deadlines.len().saturating_sub(MOST_MARKS)..].iter().map(|due| Mark {
         x: across(axis.end_of(due.time)),
         class: "deadline",

@@ -3,6 +3,7 @@
 mod axis;
 mod chart;
 mod gathered;
+mod lanes;
 mod phases;
 mod rows;
 mod section;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::ops::Range;
 
-use super::chart::{Lanes, is_mark};
+use super::lanes::Lanes;
 use super::{Run, Text};
 use crate::report::text::worth_showing;
 use crate::time::Brief;
@@ -81,12 +81,12 @@ fn write_cell(out: &mut String, run: &Run<'_>, lanes: &Lanes<'_>, index: usize) 
         };
     };
     let classes = [
-        (is_mark(entry), " stop"),
+        (entry.is_divider(), " stop"),
         (run.is_about_item(entry), " item"),
         (run.first_difference == Some(index), " differs"),
     ];
     let classes: String = classes.into_iter().filter_map(|(applies, class)| applies.then_some(class)).collect();
-    let who = if is_mark(entry) { "" } else { &entry.who };
+    let who = if entry.is_divider() { "" } else { &entry.who };
     write!(out, "<div class=\"event{classes}\" id=\"{}{index}\"><time>{}</time>", run.id, Brief(entry.time))?;
     write!(out, "<b class=\"c{}\">{}</b>", lanes.colour(who), Text(who))?;
     write!(out, "<span title=\"{} number {}\">{}", Text(&entry.event), entry.nth, Text(&entry.what))?;

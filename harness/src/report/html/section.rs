@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::axis::Axis;
+use super::lanes::Lanes;
 use super::{Run, Text, chart, rows};
 use crate::digest::Digest;
 use crate::file::FileError;
@@ -100,7 +101,7 @@ fn write_runs(out: &mut String, failure: &Failure, id: u32) -> fmt::Result {
         first_difference,
         failure: None,
     }));
-    let (axis, lanes) = (Axis::of(&runs), chart::Lanes::of(&runs));
+    let (axis, lanes) = (Axis::of(&runs), Lanes::of(&runs));
     writeln!(out, "<div class=\"runs\"><div class=\"pair\">")?;
     for run in &runs {
         let heading = if run.failure.is_some() { "The failing run" } else { "The nearest passing run" };

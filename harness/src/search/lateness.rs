@@ -1,7 +1,8 @@
-//! Tells a failure of the program from one that a busy machine caused.
+//! Tells what the program did from what a busy machine caused.
 
 use crate::report::Recurrence;
 use crate::rule::Rule;
+use crate::script::Directive;
 use crate::time::Millis;
 use crate::world::state::State;
 
@@ -38,4 +39,18 @@ impl Suspect {
             (true, false) => recurred > 0 || self.stalled.is_none_or(|stalled| stalled < STARVED),
         }
     }
+}
+
+/// Whether the plan wanted the stop request straight after some event, and a much later one came first.
+pub(super) fn stop_came_late(state: &State) -> bool {
+    let (Some(stop), [events @ .., _stop]) =
+        (state.plan.ops.iter().position(|op| *op == Directive::Stop), &state.trace.events[..state.run.events_at_stop])
+    else {
+        return false;
+    };
+    let awaited = state.plan.ops[..stop].iter().rev().map_while(|op| match op {
+        Directive::WaitFor(key) => events.iter().rfind(|event| key.covers(event.key)).map(|event| event.time),
+        _ => None,
+    });
+    awaited.max().zip(events.last()).is_some_and(|(due, last)| last.time >= due + STARVED)
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use super::coverage::Coverage;
 use super::explore::{Finding, Verdict};
+use super::lateness::stop_came_late;
 use super::runner::Runner;
 use crate::report::{Entry, Recurrence, story};
 use crate::rule::Rule;
@@ -87,7 +88,7 @@ impl Worker<'_, '_> {
         if shared.failed.load(Relaxed) {
             return;
         }
-        let Some(first_seen) = self.attempt(number, script) else { return self.count_pass(number) };
+        let Some(first_seen) = self.attempt_on_time(number, script) else { return self.count_pass(number) };
         lock(&shared.suspects).push(Suspect { number, script: script.clone(), first_seen });
         drop(beside_others);
 
@@ -115,6 +116,19 @@ impl Worker<'_, '_> {
         let caveat = format!("run {number} failed once ({rule}: {message}), then passed {RERUNS} reruns on its own");
         self.runner.state().caveats.push(caveat);
         self.count_pass(number);
+        None
+    }
+
+    /// As [`Worker::attempt`], but a pass proves little if the program had moved on before the stop request landed.
+    fn attempt_on_time(&mut self, number: u64, script: &Script) -> Option<Finding> {
+        for _ in 0..=RERUNS {
+            let finding = self.attempt(number, script);
+            if finding.is_some() || !stop_came_late(self.runner.state()) {
+                return finding;
+            }
+        }
+        let caveat = format!("in run {number} the program moved on before the stop request, also in {RERUNS} reruns");
+        self.runner.state().caveats.push(caveat);
         None
     }
 
@@ -154,7 +168,8 @@ fn joined(one: &Script, other: &Script) -> Option<Script> {
 
 fn stopped_as_planned(state: &State) -> bool {
     let stop = state.plan.ops.iter().position(|op| *op == Directive::Stop);
-    state.run.stop.is_some() && stop.zip(state.plan.missed()).is_none_or(|(stop, missed)| missed > stop)
+    let was_reached = stop.zip(state.plan.missed()).is_none_or(|(stop, missed)| missed > stop);
+    state.run.stop.is_some() && was_reached && !stop_came_late(state)
 }
 
 impl Clone for Listed {

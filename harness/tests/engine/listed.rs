@@ -56,3 +56,36 @@ fn a_failure_that_never_comes_back_is_a_note() {
     let notes = outcome.unwrap_passed().notes;
     assert!(notes[0].starts_with("run 2 failed once (counts do not match"), "{notes:?}");
 }
+
+/// A job that takes 300 ms, and must not meet the stop. While `is_starved`, the driver gets no turn during it.
+fn job(driver: &drive::Driver, is_starved: bool) {
+    let (world, idle) = (driver.world(), drive::Boundary::Idle);
+    let job = world.actor("step");
+    world.on(fake::Stage::Stop, || {});
+    job.event("").say(|| "starts".into());
+    if !is_starved && driver.next(idle, 1) == drive::Next::Acted {
+        world.fail(Violation::new(Rule::MISMATCH, "stopped during the job"));
+    }
+    driver.advance_to(300);
+    job.event("done").say(|| "ends".into());
+    driver.next(idle, 1);
+    driver.request_stop();
+    driver.exit();
+}
+
+#[test]
+fn a_stop_that_a_busy_machine_made_late_is_tried_again() {
+    let made = Counter::default();
+    let outcome = Search::new().orderings(after_each_mark).drive(move |driver| {
+        made.add();
+        job(driver, made.get() <= 3);
+    });
+    assert_eq!(outcome.unwrap_failed().runs, 2);
+}
+
+#[test]
+fn a_stop_that_is_always_late_is_not_counted_as_covered() {
+    let summary = Search::new().orderings(after_each_mark).drive(|driver| job(driver, true)).unwrap_passed();
+    assert_eq!((summary.moments_swept, summary.moments), (1, 2));
+    assert!(summary.notes[0].starts_with("in run 2 the program moved on"), "{summary}");
+}

@@ -25,6 +25,7 @@ mod runtime;
 mod script;
 mod search;
 pub mod signal;
+mod sort;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 mod sync;

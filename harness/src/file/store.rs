@@ -10,6 +10,7 @@ use super::scenario::Scenario;
 use crate::digest::Digest;
 use crate::report::{Failure, Outcome};
 use crate::rule::Rule;
+use crate::sort;
 
 /// These say nothing about an ordering, or would not recur in one run.
 const NOT_WORTH_SAVING: [Rule; 3] = [Rule::MISUSE, Rule::UNSUPPORTED, Rule::STATE_SURVIVES];
@@ -94,7 +95,7 @@ impl Store {
             listed => listed.map_err(|error| FileError::new(&self.folder, error))?,
         };
         files.retain(|file| Scenario::is_named_like_one(file) && file.is_file());
-        files.sort();
+        sort::by_key(&mut files, Clone::clone);
         Ok(files)
     }
 

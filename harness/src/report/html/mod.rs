@@ -15,6 +15,7 @@ use std::sync::Mutex;
 
 use super::{Due, Entry, Failure, Outcome, Printable};
 use crate::file::{FileError, Store};
+use crate::sort;
 use crate::sync::lock;
 use gathered::Gathered;
 use section::Section;
@@ -85,7 +86,7 @@ impl Page {
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sections: Vec<&Section> = self.sections.iter().collect();
-        sections.sort_by_key(|section| section.standing);
+        sort::by_key(&mut sections, |section| section.standing);
         f.write_str(&opening(&self.sections))?;
         sections.iter().enumerate().try_for_each(|(index, section)| section.write(f, index))?;
         f.write_str(CLOSING)

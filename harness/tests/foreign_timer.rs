@@ -16,7 +16,7 @@ fn waiting_for_a_timer_that_is_not_tokios_is_a_limit_of_ours() {
     });
     let failure = outcome.unwrap_failed();
     assert_eq!(failure.rule, Rule::UNSUPPORTED, "{failure}");
-    assert!(failure.message.contains("`futures-timer` timer"), "{failure}");
+    assert!(failure.message.contains("timer from `futures-timer`"), "{failure}");
 }
 
 #[test]

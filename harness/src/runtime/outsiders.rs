@@ -58,7 +58,8 @@ fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
         let stacks = format!("{readers:?}");
         let is_used = |timer: &&Thread| stacks.contains(&format!("{}::", timer.name.replace('-', "_")));
         if let Some(timer) = std::iter::once(pending).chain(timers).find(is_used) {
-            let message = format!("the run timed out with a `{}` timer, which ignores the paused clock", timer.name);
+            let message =
+                format!("the run timed out with a timer from `{}`, which ignores the paused clock", timer.name);
             return Some(Violation::new(Rule::UNSUPPORTED, message).detail(
                 "That crate keeps real time on a thread of its own. Give the program a tokio timer, or run on the real \
                  clock with `#[winddown::test(real_time)]`.",

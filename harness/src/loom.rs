@@ -12,7 +12,8 @@ use crate::rule::{Rule, Violation};
 use crate::runtime::{context, panic_message, panics};
 use crate::sync::Shared;
 use crate::world::names::Kind;
-use crate::world::state::{Phase, State};
+use crate::world::progress::Phase;
+use crate::world::state::State;
 use crate::world::strategy::Pace;
 use crate::world::{Boundary, Driver, Next, World};
 

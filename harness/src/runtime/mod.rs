@@ -1,5 +1,6 @@
 //! The default driver: the test body on a real tokio runtime.
 
+mod alarm;
 pub(crate) mod body;
 pub(crate) mod by_hand;
 mod clock_readers;

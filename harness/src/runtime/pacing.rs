@@ -1,18 +1,20 @@
 //! Shows the world each boundary of one tokio runtime.
 //!
 //! With `event_interval(1)`, the `block_on` future runs between any two task polls if it has been woken. tokio's park
-//! hook marks the moment when every task waits, and its unpark hook the one after the clock has jumped.
+//! hook marks the moment when every task waits, and its unpark hook the one after the clock has jumped. A pass
+//! of tokio's loop is the dearest part of a run, so the hooks do all that needs no task to be polled.
 
 use std::cell::RefCell;
 use std::future::Future;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use tokio::runtime::RuntimeMetrics;
-use tokio::time::{Instant, Sleep};
+use tokio::time::Instant;
 
+use super::alarm::Alarm;
 use super::host::{Attended, Body, BodySignal};
 use super::pacer::{Pacer, Ran};
 use super::spin::{Spin, SpinPolicy};
@@ -35,6 +37,12 @@ pub(super) enum End {
     Spun,
 }
 
+impl End {
+    fn of(last: Next) -> End {
+        if last == Next::Kill { End::Killed } else { End::Over }
+    }
+}
+
 /// Why tokio has been left free to move the clock.
 #[derive(Clone, Copy)]
 enum Rest {
@@ -55,7 +63,7 @@ pub(super) struct Pacing {
     origin: (Instant, Millis),
     reading: Instant,
     now: Millis,
-    alarm: Option<(Pin<Box<Sleep>>, Millis)>,
+    alarm: Alarm,
     pacer: Pacer,
     /// Only in real time.
     stalls: Option<Stalls>,
@@ -83,7 +91,7 @@ impl Pacing {
             origin: (reading, now),
             reading,
             now,
-            alarm: None,
+            alarm: Alarm::default(),
             pacer: Pacer::default(),
             stalls: real_time.then(Stalls::new),
             counting: false,
@@ -145,8 +153,7 @@ impl Pacing {
         match self.next(Boundary::Busy) {
             Next::Run { counting } => return counting,
             Next::Acted => {}
-            Next::Kill => self.end = Some(End::Killed),
-            Next::Wait(_) | Next::Over => self.end = Some(End::Over),
+            last => self.end = Some(End::of(last)),
         }
         true
     }
@@ -222,8 +229,7 @@ impl Pacing {
                     continue;
                 }
                 Next::Run { counting } => counting,
-                Next::Kill => return Poll::Ready(End::Killed),
-                Next::Wait(_) | Next::Over => return Poll::Ready(End::Over),
+                last => return Poll::Ready(End::of(last)),
             };
             match if body_polled { Attended::NotDue } else { body.attend(&self.driver) } {
                 Attended::NotDue => {}
@@ -278,32 +284,42 @@ impl Pacing {
         } else if let Rest::Waiting = self.rest {
             return;
         }
+        match self.act_until_rest() {
+            Some((rest, until)) => self.rest(rest, until),
+            // This also keeps tokio from moving the clock.
+            None => self.waker.wake_by_ref(),
+        }
+    }
+
+    /// Releases what is due, for as long as no task can have been woken. Gives `None` if the driver must take over.
+    fn act_until_rest(&mut self) -> Option<(Rest, Millis)> {
         let mut boundary = Boundary::Idle;
         loop {
-            match (self.act(boundary), boundary) {
-                ((Next::Wait(limit), _), _) => return self.rest(Rest::Waiting, limit.unwrap_or(NEVER)),
-                ((Next::Run { .. }, _), Boundary::Busy) => boundary = Boundary::Idle,
-                ((Next::Acted | Next::Run { .. }, unnoticed), _) => {
-                    if let Boundary::Idle = boundary {
-                        self.spin.busy();
-                    }
-                    if !self.may_skip_parks() {
-                        break;
-                    }
-                    if let Some(until) = self.driver.lull() {
-                        return self.rest(Rest::Lull, until);
-                    }
-                    if !unnoticed {
-                        break;
-                    }
-                    boundary = Boundary::Busy;
+            let (next, unnoticed) = self.act(boundary);
+            match (next, boundary) {
+                (Next::Wait(limit), _) => return Some((Rest::Waiting, limit.unwrap_or(NEVER))),
+                (Next::Kill | Next::Over, _) => {
+                    self.end = Some(End::of(next));
+                    return None;
                 }
-                ((Next::Kill, _), _) => break self.end = Some(End::Killed),
-                ((Next::Over, _), _) => break self.end = Some(End::Over),
+                (Next::Run { .. }, Boundary::Busy) => {
+                    boundary = Boundary::Idle;
+                    continue;
+                }
+                (Next::Acted, Boundary::Busy) => {}
+                (Next::Acted | Next::Run { .. }, _) => self.spin.busy(),
             }
+            if !self.may_skip_parks() {
+                return None;
+            }
+            if let Some(until) = self.driver.lull() {
+                return Some((Rest::Lull, until));
+            }
+            if !unnoticed {
+                return None;
+            }
+            boundary = Boundary::Busy;
         }
-        // This also keeps tokio from moving the clock.
-        self.waker.wake_by_ref();
     }
 
     fn may_skip_parks(&self) -> bool {
@@ -315,29 +331,13 @@ impl Pacing {
     fn rest(&mut self, rest: Rest, time: Millis) {
         self.rest = rest;
         if time == NEVER {
-            self.alarm = None;
-            return;
+            return self.alarm.clear();
         }
         let deadline = |origin: (Instant, Millis)| origin.0 + Duration::from_millis(time - origin.1);
         if let Some(stalls) = &mut self.stalls {
             stalls.parks_until(deadline(self.origin).into_std());
         }
-        let alarm = match &mut self.alarm {
-            Some((_, set_for)) if *set_for == time => return,
-            Some((alarm, set_for)) => {
-                // A reset to a later time would leave a wake-up at the old one, and so a beat that other runs lack.
-                match *set_for > self.now && *set_for < time {
-                    true => alarm.set(tokio::time::sleep_until(deadline(self.origin))),
-                    false => alarm.as_mut().reset(deadline(self.origin)),
-                }
-                *set_for = time;
-                alarm
-            }
-            None => &mut self.alarm.insert((Box::pin(tokio::time::sleep_until(deadline(self.origin))), time)).0,
-        };
-        // It is due already if the program has moved the clock itself.
-        if alarm.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_ready() {
-            self.alarm = None;
+        if !self.alarm.is_set_for(time) && !self.alarm.set(self.now, time, deadline(self.origin)) {
             self.waker.wake_by_ref();
         }
     }
@@ -361,8 +361,7 @@ impl Pacing {
                 self.now = self.world_time(reading);
                 self.set_clock(reading);
             }
-            Next::Kill => return Some(End::Killed),
-            Next::Over => return Some(End::Over),
+            last => return Some(End::of(last)),
         }
         None
     }

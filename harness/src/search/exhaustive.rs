@@ -13,7 +13,7 @@ use crate::report::fingerprint;
 use crate::rule::{Rule, Violation};
 use crate::sync::Shared;
 use crate::world::names::Key;
-use crate::world::state::Plan;
+use crate::world::plan::Plan;
 use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 
 const MOST_RUNS: u64 = 1_000_000;

@@ -12,7 +12,8 @@ use crate::report::{Entry, Recurrence, story};
 use crate::rule::Rule;
 use crate::script::{Directive, Script};
 use crate::sync::lock;
-use crate::world::state::{Plan, State};
+use crate::world::plan::Plan;
+use crate::world::state::State;
 
 const DEFAULT_RUNS: u64 = 40;
 /// A failure stands if it comes back within this many reruns.

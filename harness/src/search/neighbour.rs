@@ -10,7 +10,8 @@ use crate::report::{Entry, Passing, story};
 use crate::sync::lock;
 use crate::world::names::Key;
 use crate::world::observe::Watch;
-use crate::world::state::{Plan, State};
+use crate::world::plan::Plan;
+use crate::world::state::State;
 use crate::world::tape::{Pin, Tape};
 
 const MOST_RUNS: usize = 300;

@@ -14,7 +14,7 @@ use crate::strategies::on_log_scale;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Watch;
-use crate::world::state::Plan;
+use crate::world::plan::Plan;
 use crate::world::strategy::{Asks, Fork, Offer, Scene, Strategy, Timing};
 use crate::world::tape::{Pin, Tape};
 

@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::report::{Outcome, fingerprint};
 use crate::script::Script;
 use crate::script::token::Token;
-use crate::world::state::Plan;
+use crate::world::plan::Plan;
 
 /// A script that is run in every test pass is believed this soon, if its runs all tell one story. Some retries are
 /// needed even so, since a coin may leave no event.

@@ -8,7 +8,8 @@ use crate::digest::Digest;
 use crate::runtime::{Host, SpinPolicy};
 use crate::world::coins::Coins;
 use crate::world::names::Op;
-use crate::world::state::{Plan, State};
+use crate::world::plan::Plan;
+use crate::world::state::State;
 use crate::world::{Driver, World};
 
 pub(crate) type Execute = Arc<dyn Fn(&Driver, &mut Host) + Send + Sync>;

@@ -10,7 +10,8 @@ use crate::sync::lock;
 use crate::time::Millis;
 use crate::world::names::Key;
 use crate::world::observe::Watch;
-use crate::world::state::{Plan, State};
+use crate::world::plan::Plan;
+use crate::world::state::State;
 use crate::world::strategy::Pace;
 use crate::world::tape::{Pin, Position, Tape};
 

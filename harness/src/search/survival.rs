@@ -3,7 +3,8 @@
 use super::coverage::Coverage;
 use super::runner::Runner;
 use crate::world::names::Kind;
-use crate::world::state::{Plan, State};
+use crate::world::plan::Plan;
+use crate::world::state::State;
 
 /// So many calm runs in a row must differ from the first, that a coin of the program's hardly explains it.
 const RERUNS: usize = 20;

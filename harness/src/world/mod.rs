@@ -13,6 +13,8 @@ mod event;
 mod expense;
 pub(crate) mod names;
 pub(crate) mod observe;
+pub(crate) mod plan;
+pub(crate) mod progress;
 mod quiet;
 mod real_clock;
 mod schedule;
@@ -217,8 +219,8 @@ impl World {
     /// earn nothing. The test body and the fakes live on, so the body may start a successor.
     pub fn kill(&self) {
         self.with(|state| {
-            if state.run.phase == state::Phase::Running {
-                state.run.phase = state::Phase::Doomed;
+            if state.run.phase == progress::Phase::Running {
+                state.run.phase = progress::Phase::Doomed;
                 state.wake_driver();
             }
         });
@@ -230,11 +232,11 @@ impl World {
     #[doc(hidden)]
     pub fn abandon(&self) {
         self.with(|state| {
-            if state.run.phase == state::Phase::Running {
+            if state.run.phase == progress::Phase::Running {
                 let kind = state.names.kind(names::ActorId::TEST, "impossible order abandoned");
                 state.trace.counts(kind).decisions += 1;
                 state.violations.clear();
-                state.run.phase = state::Phase::Over;
+                state.run.phase = progress::Phase::Over;
                 state.wake_driver();
             }
         });
@@ -244,8 +246,8 @@ impl World {
     /// reached, so the fakes judge what the program left as they would after a return.
     pub(crate) fn halt(&self) {
         self.with(|state| {
-            if state.run.phase == state::Phase::Running {
-                state.run.phase = state::Phase::CutOff;
+            if state.run.phase == progress::Phase::Running {
+                state.run.phase = progress::Phase::CutOff;
                 state.wake_driver();
             }
         });
@@ -257,7 +259,7 @@ impl World {
 
     /// Drops a part of a killed or halted program that the test body still holds. Its destructors earn nothing.
     pub(crate) fn bury(&self, drop_it: impl FnOnce()) {
-        let phase = self.with(|state| std::mem::replace(&mut state.run.phase, state::Phase::CutOff));
+        let phase = self.with(|state| std::mem::replace(&mut state.run.phase, progress::Phase::CutOff));
         drop_it();
         self.with(|state| state.run.phase = phase);
     }

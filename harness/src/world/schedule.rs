@@ -3,8 +3,9 @@
 use super::agenda::{Action, Owner, Status};
 use super::cursor::{STOP_STEP, Stage, Waiting};
 use super::names::{ActorId, Kind};
+use super::progress::Phase;
 use super::quiet::Patience;
-use super::state::{Phase, State};
+use super::state::State;
 use super::strategy::{Asks, Scene};
 use super::tape::{Pin, Position};
 use super::trace::Subject;

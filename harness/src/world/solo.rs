@@ -1,6 +1,7 @@
 //! A run that belongs to no search: one that is stepped by hand, or one execution of a loom model.
 
-use super::state::{Plan, State};
+use super::plan::Plan;
+use super::state::State;
 use super::strategy::Strategy;
 use super::{Driver, Patience, World};
 use crate::report::Failure;

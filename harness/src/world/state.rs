@@ -1,7 +1,6 @@
 //! Everything that a world holds. One search reuses it from run to run, for its names and its buffers.
 
 use std::any::Any;
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::task::Waker;
 
@@ -11,56 +10,16 @@ use super::coins::Coins;
 use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
 use super::observe::{Choice, Moment, Watch};
+use super::plan::Plan;
+use super::progress::{Phase, Progress};
 use super::quiet::{Mark, Patience};
 use super::strategy::{Asks, Fork, Offer, Pace, Scene, Strategy, Timing};
-use super::tape::{Pin, Tape};
+use super::tape::Pin;
 use super::trace::{Site, Subject, Trace};
 use super::{Hook, Stage};
 use crate::report::Worst;
 use crate::rule::Violation;
-use crate::script::Directive;
 use crate::time::{Millis, NEVER, Window};
-
-/// How one run is to go.
-pub(crate) struct Plan {
-    pub(crate) ops: Vec<Op>,
-    pub(crate) strategy: Box<dyn Strategy>,
-    /// Wait out the long quiet before the stop request lands unasked.
-    pub(crate) patient: bool,
-    /// However quiet the run is, the stop request does not land unasked before this time.
-    pub(crate) quiet_from: Millis,
-    pub(crate) watch: Watch,
-    /// Put words to the events, for a report.
-    pub(crate) narrated: bool,
-}
-
-impl Plan {
-    pub(crate) fn following(ops: Vec<Op>) -> Plan {
-        Plan {
-            ops,
-            strategy: Box::new(Pace::default()),
-            patient: false,
-            quiet_from: 0,
-            watch: Watch::Nothing,
-            narrated: false,
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Phase {
-    #[default]
-    Running,
-    /// The program is to be killed at the next boundary.
-    Doomed,
-    /// The killed program's runtime is being dropped.
-    CutOff,
-    /// The test body has returned, and cancelled tasks are noticing it.
-    Settling,
-    /// Leftover tasks run on, to show what they touch.
-    Lingering,
-    Over,
-}
 
 pub(crate) struct Activity {
     pub(crate) kind: Kind,
@@ -79,54 +38,6 @@ pub(crate) struct Bound {
 pub(crate) struct Goal {
     pub(crate) kind: Kind,
     pub(crate) otherwise: Violation,
-}
-
-/// The plain facts of one run.
-#[derive(Default)]
-pub(crate) struct Progress {
-    pub(crate) phase: Phase,
-    pub(crate) now: Millis,
-    pub(crate) beat: u64,
-    pub(crate) polls: u64,
-    /// The last event or move of the clock, as trace length and time, and the polls up to it.
-    pub(crate) anchored: (usize, Millis, u64),
-    /// The boundary at which the strategy was last asked to pick, and whether the tasks were idle.
-    pub(crate) asked: Option<((usize, Millis, u64, usize), bool)>,
-    pub(crate) instant: super::observe::Instant,
-    pub(crate) news: Mark,
-    pub(crate) news_count: u64,
-    /// The beat of the last news before the stop request.
-    pub(crate) news_before_stop: u64,
-    pub(crate) listening: bool,
-    pub(crate) stop: Option<Mark>,
-    pub(crate) stop_seen: bool,
-    pub(crate) events_at_stop: usize,
-    pub(crate) tasks_at_stop: u32,
-    /// The latest stop request, end of a bound or change of phase. Limits count from here.
-    pub(crate) milestone: Mark,
-    /// When the last bounded wait ended, or else the test body.
-    pub(crate) stopped_at: Option<Millis>,
-    pub(crate) epoch: u32,
-    pub(crate) tasks: u32,
-    pub(crate) lingers: bool,
-    pub(crate) allows_panics: bool,
-    pub(crate) uses_drop_in: bool,
-    /// The driver is parked, so a call from another thread must wake it.
-    pub(crate) asleep: bool,
-    /// The driver wants the boundary after each event, and not only after one that a script waits for.
-    pub(crate) attentive: bool,
-    /// The watchdog saw no progress, and wants polls counted until the tasks are idle.
-    pub(crate) nudged: bool,
-    /// The run waits for its set-up or tear-down.
-    pub(crate) aside: bool,
-    /// A reading of the real clock and the run's time at it, if the driver has given one.
-    pub(crate) real_origin: Option<(std::time::Instant, Millis)>,
-    /// The time that a busy machine has taken from the run, if the driver measures it.
-    pub(crate) stalled: Option<Millis>,
-    /// The hooks of the exit are running.
-    pub(crate) judging: bool,
-    /// Steps below this id existed when the run last stalled.
-    pub(crate) stall_mark: u32,
 }
 
 pub(crate) struct State {
@@ -370,37 +281,6 @@ impl State {
         if binds {
             self.violations.push(violation);
             self.wake_driver();
-        }
-    }
-
-    /// The lines of [`State::tape`], with each hold or choice that only counts after the stop request made a
-    /// preference. A fix may do away with those, and the ordering is still the same one.
-    pub(crate) fn lasting_ops(&self) -> Vec<Op> {
-        let (mut tape, stop_beat) = (self.tape(), self.run.stop.map_or(u64::MAX, |stop| stop.beat));
-        let choices = self.choices.iter().filter(|made| made.beat >= stop_beat).map(|made| made.key);
-        let steps = self.agenda.steps.iter().filter(|step| step.life.0 >= stop_beat).map(|step| step.offer.key);
-        let (choices, steps): (BTreeSet<Key>, BTreeSet<Key>) = (choices.collect(), steps.collect());
-        let late = Tape {
-            choices: tape.choices.extract_if(.., |(choice, _)| choices.contains(choice)).collect(),
-            holds: tape.holds.extract_if(.., |step| steps.contains(step)).collect(),
-            pins: Vec::new(),
-        };
-        let mut ops = tape.ops();
-        let after_stop = ops.iter().position(|op| *op == Directive::Stop).map_or(ops.len(), |stop| stop + 1);
-        if late.len() > 0 {
-            let known = after_stop..ops.len().min(after_stop + 1);
-            ops.splice(known, [Directive::IfPossible].into_iter().chain(late.ops()));
-        }
-        ops
-    }
-
-    /// The tape that makes a calm run go as this one did.
-    pub(crate) fn tape(&self) -> Tape {
-        let held = |step: &&Step| step.deviated && !step.pinned && !step.offer.is_optional();
-        Tape {
-            choices: self.choices.iter().filter(|made| made.taken > 0).map(|made| (made.key, made.taken)).collect(),
-            holds: self.agenda.steps.iter().filter(held).map(|step| step.offer.key).collect(),
-            pins: self.pins.clone(),
         }
     }
 }

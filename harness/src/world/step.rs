@@ -9,7 +9,7 @@ use super::actor::Actor;
 use super::agenda::{Action, Status};
 use super::event::NewEvent;
 use super::observe::Watch;
-use super::state::Phase;
+use super::progress::Phase;
 use super::strategy::Timing;
 use super::trace::{Site, Subject, Told};
 use crate::time::Window;

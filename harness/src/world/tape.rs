@@ -1,8 +1,11 @@
 //! The tape: every way in which a run departs from the calm one.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::agenda::Step;
 use super::names::{Key, Kind, Op};
+use super::state::State;
 use crate::script::Directive;
 use crate::time::Millis;
 
@@ -71,5 +74,38 @@ impl Tape {
             }
         }
         ops
+    }
+}
+
+impl State {
+    /// The lines of [`State::tape`], with each hold or choice that only counts after the stop request made a
+    /// preference. A fix may do away with those, and the ordering is still the same one.
+    pub(crate) fn lasting_ops(&self) -> Vec<Op> {
+        let (mut tape, stop_beat) = (self.tape(), self.run.stop.map_or(u64::MAX, |stop| stop.beat));
+        let choices = self.choices.iter().filter(|made| made.beat >= stop_beat).map(|made| made.key);
+        let steps = self.agenda.steps.iter().filter(|step| step.life.0 >= stop_beat).map(|step| step.offer.key);
+        let (choices, steps): (BTreeSet<Key>, BTreeSet<Key>) = (choices.collect(), steps.collect());
+        let late = Tape {
+            choices: tape.choices.extract_if(.., |(choice, _)| choices.contains(choice)).collect(),
+            holds: tape.holds.extract_if(.., |step| steps.contains(step)).collect(),
+            pins: Vec::new(),
+        };
+        let mut ops = tape.ops();
+        let after_stop = ops.iter().position(|op| *op == Directive::Stop).map_or(ops.len(), |stop| stop + 1);
+        if late.len() > 0 {
+            let known = after_stop..ops.len().min(after_stop + 1);
+            ops.splice(known, [Directive::IfPossible].into_iter().chain(late.ops()));
+        }
+        ops
+    }
+
+    /// The tape that makes a calm run go as this one did.
+    pub(crate) fn tape(&self) -> Tape {
+        let held = |step: &&Step| step.deviated && !step.pinned && !step.offer.is_optional();
+        Tape {
+            choices: self.choices.iter().filter(|made| made.taken > 0).map(|made| (made.key, made.taken)).collect(),
+            holds: self.agenda.steps.iter().filter(held).map(|step| step.offer.key).collect(),
+            pins: self.pins.clone(),
+        }
     }
 }

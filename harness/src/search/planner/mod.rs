@@ -15,7 +15,7 @@ use super::settings::Settings;
 use crate::digest::Digest;
 use crate::world::names::Key;
 use crate::world::observe::Watch;
-use crate::world::state::Plan;
+use crate::world::plan::Plan;
 use crate::world::strategy::{Pace, Strategy};
 use crate::world::tape::{Pin, Position, Tape};
 

@@ -45,7 +45,9 @@ pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
 /// The choices that these scripts make, each on its own.
 pub fn choices_of(scripts: &[Script]) -> Vec<Script> {
     let lines = scripts.iter().flat_map(Script::directives).filter(|line| matches!(line, Directive::Choose(..)));
-    lines.map(|choice| Script::from_iter([choice.clone()])).collect()
+    let mut choices: Vec<_> = lines.map(|choice| Script::from_iter([choice.clone()])).collect();
+    choices.dedup();
+    choices
 }
 
 fn after(entry: &Entry) -> Script {
@@ -54,11 +56,17 @@ fn after(entry: &Entry) -> Script {
 
 fn children(name: &str, asked: &[Behaviour]) -> impl Iterator<Item = Script> {
     let behaviours = if asked.is_empty() { Behaviour::usual() } else { asked.to_vec() };
-    behaviours.into_iter().filter(|behaviour| *behaviour != Behaviour::HEALTHY).map(move |behaviour| {
-        let script = Script::new().choose(format!("{name}.behaviour").as_str(), behaviour.0);
-        match behaviour.is_slow_to_start() {
-            true => script.wait_for((format!("{name}.spawn").as_str(), 1)).wait_for(("program.ready", 1)).stop(),
-            false => script,
+    behaviours.into_iter().filter(|behaviour| *behaviour != Behaviour::HEALTHY).flat_map(move |behaviour| {
+        let event = |event: &str| format!("{name}.{event}");
+        let script = Script::new().choose(event("behaviour").as_str(), behaviour.0);
+        let stopping = script.clone().wait_for("program.calm").stop().if_possible();
+        match behaviour.sudden_ends().len() as u32 {
+            _ if behaviour.is_slow_to_start() => {
+                vec![script.wait_for((event("spawn").as_str(), 1)).wait_for(("program.ready", 1)).stop()]
+            }
+            0 => vec![script],
+            // Other behaviours end before the stop, so these end during it.
+            ends => (1..=ends).map(|end| stopping.clone().release((event("crash").as_str(), end))).collect(),
         }
     })
 }

@@ -11,13 +11,29 @@ const ESCALATES: &str = "kill -INT $child; read -t 0.2 <> <(:); kill -KILL $chil
 
 #[test]
 fn a_stop_that_escalates_passes_with_every_usual_behaviour() {
-    assert_has(&passes(&["--child", "recorder"], &supervisor(ESCALATES)), "passed 12 runs");
+    assert_has(&passes(&["--child", "recorder"], &supervisor(ESCALATES)), "passed 15 runs");
 }
 
 #[test]
 fn a_stop_that_never_escalates_meets_a_child_that_ignores_it() {
     let flags = ["--child", "recorder", "--grace", "1s", "--behaviour", "ignores-sigint"];
     assert_has(&fails("stop overran", &flags, &supervisor("kill -INT $child; wait")), "recorder ignores SIGINT");
+}
+
+#[test]
+fn a_stop_that_waits_for_a_trailer_meets_a_child_that_ends_without_one() {
+    let program = "set -m; trap : TERM; recorder > $RUN_DIR/out & child=$!; wait $child; trap '' TERM; \
+                   kill -INT $child; until grep -q trailer $RUN_DIR/out; do sleep 0.2; done";
+    let flags = ["--child", "recorder", "--grace", "1s", "--behaviour", "may-end-at-any-moment"];
+    assert_has(&fails("stop overran", &flags, program), "recorder exits with status 0");
+}
+
+#[test]
+fn a_child_that_may_not_be_executed_is_told_from_a_missing_one() {
+    let program = format!("env recorder --help; [ $? = 126 ] && trap '' TERM && sleep 60; {}", supervisor(ESCALATES));
+    let flags = |behaviour| ["--child", "recorder", "--grace", "1s", "--single-signal", "--behaviour", behaviour];
+    passes(&flags("not-found"), &program);
+    assert_has(&fails("stop overran", &flags("permission-denied"), &program), "may not be executed");
 }
 
 #[test]

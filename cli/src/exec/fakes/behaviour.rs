@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use winddown_process::{Reach, SpawnError};
+use winddown_process::{Exit, Reach, SpawnError};
 
 /// A behaviour, by its option in the choice `NAME.behaviour`, which is the same as in process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,10 +30,16 @@ impl Behaviour {
         ["slow-to-install-handler", "slow-to-become-ready"].contains(&&*self.model().name)
     }
 
+    /// The statuses with which it may end at any moment.
+    pub fn sudden_ends(self) -> Vec<u8> {
+        let status = |exit: &Exit| if let Exit::Code(status) = exit { Some(*status) } else { None };
+        self.model().may_end.iter().filter_map(status).collect()
+    }
+
     pub fn check(self) -> Result<Behaviour, String> {
         let model = self.model();
-        let spawns = matches!(model.spawn_error, None | Some(SpawnError::NotFound));
-        let is_real = spawns && model.reach == Reach::Normal && model.may_end.is_empty();
+        let spawns = matches!(model.spawn_error, None | Some(SpawnError::NotFound | SpawnError::PermissionDenied));
+        let is_real = spawns && model.reach == Reach::Normal;
         is_real.then_some(self).ok_or_else(|| format!("a real process cannot act out `{model}`"))
     }
 }

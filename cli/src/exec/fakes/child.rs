@@ -1,4 +1,4 @@
-//! winddown's end of the stand-in child: it hands out the behaviour, tells the story, and ends each sleep.
+//! winddown's end of the stand-in child: it hands out the behaviour, tells the story, and ends each sleep, or the child.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -10,18 +10,18 @@ use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
 use winddown_harness::Window;
 use winddown_harness::fake::Actor;
+use winddown_process::SpawnError;
 
 use super::{Behaviour, Fake, Standing};
 use crate::exec::environment::Environment;
 use crate::exec::hub::Hub;
-use crate::exec::stand_in::{self, Report};
+use crate::exec::stand_in::{self, Order, Report};
 
 pub struct Child {
     hub: Rc<Hub>,
     actor: Actor,
     /// That of the first spawn. A restart is healthy, or a supervisor would never come to rest.
     behaviour: Behaviour,
-    is_missing: bool,
     spawns: Cell<u32>,
     /// Each sleep under way holds a clone.
     sleeps: Rc<()>,
@@ -38,20 +38,14 @@ impl Child {
             behaviour = Behaviour::HEALTHY;
         }
         hub.provoked.set(behaviour != Behaviour::HEALTHY);
-        let is_missing = behaviour.model().spawn_error.is_some();
-        let child = Rc::new(Child {
-            hub: hub.clone(),
-            actor,
-            behaviour,
-            is_missing,
-            spawns: Cell::new(0),
-            sleeps: Rc::new(()),
-        });
-        if is_missing {
-            child.actor.event("missing").say(|| "is not on PATH".into());
-        } else {
-            let listener = stand_in::link(folder, name, environment)?;
-            hub.spawn(child.clone().accept(listener));
+        let child = Rc::new(Child { hub: hub.clone(), actor, behaviour, spawns: Cell::new(0), sleeps: Rc::new(()) });
+        match behaviour.model().spawn_error {
+            None => drop(hub.spawn(child.clone().accept(stand_in::link(folder, name, environment)?))),
+            Some(SpawnError::PermissionDenied) => {
+                stand_in::forbid(folder, name, environment)?;
+                child.actor.event("forbidden").say(|| "is on PATH, but may not be executed".into());
+            }
+            Some(_) => child.actor.event("missing").say(|| "is not on PATH".into()),
         }
         Ok(child)
     }
@@ -72,15 +66,15 @@ impl Child {
     /// Says whether the stand-in ended of its own accord.
     async fn follow(&self, stream: UnixStream) -> io::Result<bool> {
         let (reports, mut orders) = stream.into_split();
-        let (mut reports, mut sleeps) = (BufReader::new(reports).lines(), JoinSet::new());
+        let (mut reports, mut due) = (BufReader::new(reports).lines(), JoinSet::new());
         loop {
             let report = tokio::select! {
                 line = reports.next_line() => match line? {
                     Some(line) => serde_json::from_str(&line)?,
                     None => return Ok(false),
                 },
-                Some(Ok(sleep)) = sleeps.join_next() => {
-                    orders.write_u32(sleep).await?;
+                Some(Ok(order)) = due.join_next() => {
+                    orders.write_u32(u32::from(order)).await?;
                     continue;
                 }
             };
@@ -89,6 +83,13 @@ impl Child {
                     let behaviour = if self.spawns.get() == 0 { self.behaviour } else { Behaviour::HEALTHY };
                     self.spawns.set(self.spawns.get() + 1);
                     self.tell("spawn", format!("starts ({})", behaviour.model()));
+                    for status in behaviour.sudden_ends() {
+                        let crash = self.actor.step("crash", Window::ANY_TIME).wait();
+                        due.spawn_local(async move {
+                            crash.await;
+                            Order::Exit(status)
+                        });
+                    }
                     orders.write_u32(behaviour.0 as u32).await?;
                 }
                 Report::Forked => self.tell("fork", "starts a child of its own".into()),
@@ -100,10 +101,10 @@ impl Child {
                     self.hub.stir();
                     let (over, counted) =
                         (self.actor.step("wake", Window::from(earliest..=latest)).wait(), self.sleeps.clone());
-                    sleeps.spawn_local(async move {
+                    due.spawn_local(async move {
                         over.await;
                         drop(counted);
-                        number
+                        Order::Wake(number)
                     });
                 }
                 Report::Exit(status) => {
@@ -122,7 +123,7 @@ impl Child {
 
 impl Fake for Child {
     fn standing(&self) -> Standing {
-        if self.spawns.get() == 0 && !self.is_missing {
+        if self.spawns.get() == 0 && self.behaviour.model().spawn_error.is_none() {
             Standing::Untouched(format!("started {} through PATH", self.actor.name()))
         } else if Rc::strong_count(&self.sleeps) > 1 {
             Standing::Unfinished(format!("{} was still starting after a whole grace", self.actor.name()))

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use winddown_process::model::{Alarm, Disposition, Effect, Model, Words};
 use winddown_process::{Exit, Signal, Stream};
 
-use super::{Report, SCRIPT, address};
+use super::{Order, Report, SCRIPT, address};
 use crate::exec::fakes::Behaviour;
 use crate::exec::helper::SUBCOMMAND;
 
@@ -68,7 +68,10 @@ impl Host<'_> {
                 self.read_input();
             }
             tokio::select! {
-                number = self.winddown.read_u32() => self.model.wake(self.alarms[number? as usize]),
+                order = self.winddown.read_u32() => match Order::from(order?) {
+                    Order::Wake(sleep) => self.model.wake(self.alarms[usize::from(sleep)]),
+                    Order::Exit(status) => self.exit(status).await?,
+                },
                 Some(news) = inbox.recv() => match news {
                     News::Input(bytes) if bytes.is_empty() => self.model.end_of_input(),
                     News::Input(bytes) => self.model.input(&bytes),
@@ -101,7 +104,7 @@ impl Host<'_> {
                 }
             }
             Effect::Sleep(alarm, window) => {
-                let (number, earliest) = (self.alarms.len() as u32, window.earliest());
+                let (number, earliest) = (self.alarms.len() as u16, window.earliest());
                 self.alarms.push(alarm);
                 tell(
                     &mut self.winddown,
@@ -111,13 +114,15 @@ impl Host<'_> {
             }
             Effect::Disposition(signal) => self.catch(signal)?,
             Effect::Fork(_) => self.fork()?,
-            Effect::End(Exit::Code(status), _) => {
-                tell(&mut self.winddown, Report::Exit(status)).await?;
-                process::exit(status.into());
-            }
+            Effect::End(Exit::Code(status), _) => self.exit(status).await?,
             effect => return Err(io::Error::other(format!("a stand-in cannot carry out {effect:?}"))),
         }
         Ok(true)
+    }
+
+    async fn exit(&mut self, status: u8) -> io::Result<()> {
+        tell(&mut self.winddown, Report::Exit(status)).await?;
+        process::exit(status.into())
     }
 
     /// An ignored signal is caught too, so that the story can tell of it.

@@ -8,7 +8,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::os::unix::net::{self, SocketAddr};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use acting::main;
@@ -32,13 +32,36 @@ pub enum Report {
         ignored: bool,
     },
     Trailer,
-    /// Answered with the number, when the sleep is over.
+    /// Answered with [`Order::Wake`].
     Sleep {
-        number: u32,
+        number: u16,
         earliest: Duration,
         latest: Duration,
     },
     Exit(u8),
+}
+
+/// What winddown tells a stand-in that has its behaviour.
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    /// The sleep of this number is over.
+    Wake(u16),
+    Exit(u8),
+}
+
+impl From<Order> for u32 {
+    fn from(order: Order) -> u32 {
+        match order {
+            Order::Wake(sleep) => sleep.into(),
+            Order::Exit(status) => u32::MAX - u32::from(status),
+        }
+    }
+}
+
+impl From<u32> for Order {
+    fn from(word: u32) -> Order {
+        u16::try_from(word).map_or(Order::Exit((u32::MAX - word) as u8), Order::Wake)
+    }
 }
 
 /// Writes the script that every run links to. It passes on the link's own path, so it needs no variable that the
@@ -51,13 +74,23 @@ pub fn install(session: &Path) -> io::Result<()> {
 
 /// Puts the stand-in on `PATH` as `run/bin/name`, where `run` lies directly in the session's folder.
 pub fn link(run: &Path, name: &str, environment: &mut Environment) -> io::Result<UnixListener> {
-    let bin = run.join("bin");
-    fs::create_dir(&bin)?;
+    let bin = first_on_path(run, environment)?;
     symlink(Path::new("../..").join(SCRIPT), bin.join(name))?;
-    environment.put_first_on_path(&bin)?;
     let listener = net::UnixListener::bind_addr(&address(&bin.join(name))?)?;
     listener.set_nonblocking(true)?;
     UnixListener::from_std(listener)
+}
+
+/// Puts a file of that name on `PATH` that nobody may execute.
+pub fn forbid(run: &Path, name: &str, environment: &mut Environment) -> io::Result<()> {
+    fs::write(first_on_path(run, environment)?.join(name), "")
+}
+
+fn first_on_path(run: &Path, environment: &mut Environment) -> io::Result<PathBuf> {
+    let bin = run.join("bin");
+    fs::create_dir(&bin)?;
+    environment.put_first_on_path(&bin)?;
+    Ok(bin)
 }
 
 /// Named after the session's and the run's folders. A whole path could be too long for a socket.

@@ -6,6 +6,8 @@ use super::hub::Hub;
 use super::subject::Subject;
 use super::watch::Elapsed;
 
+/// A silence this long may be a job.
+pub const PAUSE: Duration = Duration::from_millis(50);
 /// The fakes know when the work that they gave is done. Any other work shows only by its silence.
 const KNOWN_END: Duration = Duration::from_millis(50);
 const GUESSED_END: Duration = Duration::from_secs(1);
@@ -22,20 +24,32 @@ pub struct Calm {
     active_at: Elapsed,
     progressed_at: Elapsed,
     done_at: Option<Elapsed>,
+    is_paused: bool,
 }
 
 impl Calm {
     pub fn new(subject: &Subject) -> Calm {
         let gives_work = !subject.sqs.is_empty() || subject.http || subject.child.is_some();
         let quiet = if gives_work && subject.tcp.is_empty() { KNOWN_END } else { GUESSED_END };
-        let (active_at, progressed_at, done_at) = Default::default();
-        Calm { quiet, grace: subject.grace, start_within: subject.start_within, active_at, progressed_at, done_at }
+        let (active_at, progressed_at, done_at, is_paused) = Default::default();
+        Calm {
+            quiet,
+            grace: subject.grace,
+            start_within: subject.start_within,
+            active_at,
+            progressed_at,
+            done_at,
+            is_paused,
+        }
     }
 
     /// Takes in what has happened since the last call.
     pub fn note(&mut self, hub: &Hub, now: Elapsed) {
         if hub.active.take() {
-            self.active_at = now;
+            (self.active_at, self.is_paused) = (now, false);
+        } else if !self.is_paused && now.since(self.active_at).idle >= PAUSE {
+            self.is_paused = true;
+            hub.program.event("pause").record();
         }
         if hub.progressed.take() {
             self.progressed_at = now;

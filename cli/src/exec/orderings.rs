@@ -7,13 +7,12 @@ use std::time::Duration;
 use winddown_harness::report::{Entry, EntryKind};
 use winddown_harness::{Directive, Script};
 
+use super::calm::PAUSE;
 use super::fakes::Behaviour;
 use super::subject::Subject;
 
 /// Of the occurrences of one event, the first two and the last are tried.
 const FIRST: usize = 2;
-/// A pause this long may be a job.
-const JOB: Duration = Duration::from_millis(50);
 
 pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
     let ready = calm.iter().position(|entry| entry.event == "program.ready").unwrap_or(0);
@@ -123,20 +122,31 @@ impl<'a> Story<'a> {
         scripts.into_iter().chain(probed).collect()
     }
 
-    /// A reply that is followed by a long pause has most likely started a job, so it is tried first. So has a line
-    /// of output, which marks the same place in every run although replies may merge and split.
+    /// A long pause is most likely a job, so it is tried first: from the line of output before it, and from within.
+    /// Both mark the same place in every run, which a reply's number may not, since replies merge and split.
     fn replies(&self, server: &str) -> Vec<Script> {
         let reply = format!("{server}.reply");
         let connected: Vec<_> = self.0.iter().copied().skip_while(|entry| entry.event != reply).collect();
-        let lines = pauses(&connected).filter(|(pause, line)| line.event == "program.output" && *pause >= JOB);
+        let (mut line, mut jobs) = (None, Vec::new());
+        let mut within = Script::new().wait_for((reply.as_str(), 1));
+        for (pause, entry) in pauses(&connected) {
+            line = Some(entry).filter(|entry| entry.event == "program.output").or(line);
+            if pause >= PAUSE {
+                within = within.wait_for("program.pause");
+                jobs.push((pause, line.take().map(after), within.clone()));
+            }
+        }
+        jobs.sort_by_key(|(pause, ..)| Reverse(*pause));
+        let jobs = jobs.into_iter().take(FIRST).flat_map(|(_, line, within)| line.into_iter().chain([within]));
+
         let replies = self.all(&reply);
-        let mut moments: Vec<_> = lines.take(FIRST).chain(pauses(&replies)).collect();
+        let mut moments: Vec<_> = pauses(&replies).collect();
         moments.sort_by_key(|(pause, _)| Reverse(*pause));
         // Replies that look alike are a poll.
         let mut alike = HashMap::new();
         moments.retain(|(_, entry)| *alike.entry(&entry.what).and_modify(|count| *count += 1).or_insert(1) <= FIRST);
         let moments = moments.into_iter().map(|(_, entry)| entry).chain(self.first(&format!("{server}.request")));
-        moments.map(|entry| after(entry).stop()).collect()
+        jobs.chain(moments.map(after)).map(Script::stop).collect()
     }
 }
 

@@ -30,6 +30,19 @@ fn the_signal_lands_while_a_reply_is_held() {
 }
 
 #[test]
+fn the_signal_meets_a_silent_job_although_the_replies_before_it_vary_in_number() {
+    let runs = tempfile::NamedTempFile::new().unwrap();
+    let program = format!(
+        "trap 'kill $!; exit' TERM; exec 3<>/dev/tcp/127.0.0.1/$DB; ask() {{ echo >&3; read <&3; }}; \
+         ask; echo >> {0}; while read; do ask; ask; done < {0}; \
+         touch $RUN_DIR/lock; sleep 0.6 & wait; rm $RUN_DIR/lock; ask; sleep 600 & wait",
+        runs.path().display()
+    );
+    let flags = ["--tcp", &echo_server(), "--verify", "test ! -e $RUN_DIR/lock", "--single-signal", "--runs", "3"];
+    fails("verify failed", &flags, &program);
+}
+
+#[test]
 fn a_server_that_is_not_there_is_named() {
     // Bound, so that no other test takes the port, but not listening.
     let reserved = tokio::net::TcpSocket::new_v4().unwrap();

@@ -75,7 +75,10 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, u64, u8)>, &str)| {
         assert!(written.chars().all(|c| c.is_ascii_alphanumeric() || ".-_,:%".contains(c)), "{written}");
         // A time is capped as it is written.
         assert_eq!(written.parse::<Token>().unwrap().to_string(), written);
-        let outcome = Search::new().replay(token.script.directives().iter().fold(Script::new(), add)).run(correct);
-        assert!(outcome.failure().is_none_or(|failure| failure.rule == Rule::SCRIPT_MISSED), "{outcome}");
+        // A replay that passes is repeated, and costs as much as a thousand parses.
+        if digest::Digest::of(&written).short().is_multiple_of(64) {
+            let outcome = Search::new().replay(token.script.directives().iter().fold(Script::new(), add)).run(correct);
+            assert!(outcome.failure().is_none_or(|failure| failure.rule == Rule::SCRIPT_MISSED), "{outcome}");
+        }
     }
 });

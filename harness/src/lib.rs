@@ -25,7 +25,6 @@ mod runtime;
 mod script;
 mod search;
 pub mod signal;
-mod sort;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 mod sync;

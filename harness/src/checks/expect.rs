@@ -3,7 +3,6 @@
 use std::panic::Location;
 
 use crate::rule::{Rule, Violation};
-use crate::sort;
 use crate::world::names::Kind;
 use crate::world::state::State;
 use crate::world::{Stage, World};
@@ -108,7 +107,7 @@ impl Expectation {
             Expectation::Before(event, limit) | Expectation::NeverAfter(event, limit) => {
                 let at_limit = seen.iter().position(|kind| *kind == kinds[1])?;
                 let mut expected = seen.clone();
-                sort::by_key(&mut expected, |kind| *kind == kinds[1]);
+                expected.sort_by_key(|kind| *kind == kinds[1]);
                 if expected != seen {
                     return Some(out_of_order(format!("`{event}` happened after `{limit}`"), &expected));
                 }

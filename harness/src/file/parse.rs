@@ -9,7 +9,6 @@ use toml::de::DeValue;
 
 use super::error::{FileError, Source};
 use super::value::{Data, Value};
-use crate::sort;
 
 const MOST_BYTES: usize = 2 << 20;
 
@@ -62,7 +61,7 @@ fn convert(source: &Arc<Source>, value: Spanned<DeValue<'_>>) -> Value {
         DeValue::Array(items) => Data::List(items.into_iter().map(|item| convert(source, item)).collect()),
         DeValue::Table(table) => {
             let mut entries: Vec<_> = table.into_iter().collect();
-            sort::by_key(&mut entries, |(key, _)| key.span().start);
+            entries.sort_by_key(|(key, _)| key.span().start);
             let entry = |(key, value): (Spanned<toml::de::DeString<'_>>, _)| {
                 (placed(key.span().start, Data::Text(key.into_inner().into_owned())), convert(source, value))
             };

@@ -10,7 +10,6 @@ use super::scenario::Scenario;
 use crate::digest::Digest;
 use crate::report::{Failure, Outcome};
 use crate::rule::Rule;
-use crate::sort;
 
 /// These say nothing about an ordering, or would not recur in one run.
 const NOT_WORTH_SAVING: [Rule; 3] = [Rule::MISUSE, Rule::UNSUPPORTED, Rule::STATE_SURVIVES];
@@ -95,7 +94,7 @@ impl Store {
             listed => listed.map_err(|error| FileError::new(&self.folder, error))?,
         };
         files.retain(|file| Scenario::is_named_like_one(file) && file.is_file());
-        sort::by_key(&mut files, Clone::clone);
+        files.sort();
         Ok(files)
     }
 

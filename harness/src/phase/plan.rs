@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use crate::fake::{Actor, InFlight, Shared, Site, Stage, World};
-use crate::sort;
 use crate::{Rule, Violation};
 
 const SKIPPED: Rule =
@@ -120,7 +119,7 @@ impl Hooks {
     fn violation(&self, rule: Rule, message: String) -> Violation {
         let mut expected: Vec<&String> = self.phases.iter().flat_map(|phase| &phase.hooks).collect();
         let began_at = |hook: &String| self.begun.iter().position(|begun| begun == hook).unwrap_or(usize::MAX);
-        sort::by_key(&mut expected, |hook| (self.hooks[*hook].0, began_at(hook)));
+        expected.sort_by_cached_key(|hook| (self.hooks[*hook].0, began_at(hook)));
         let expected: Vec<String> = expected.into_iter().map(|hook| self.label(hook)).collect();
         let happened: Vec<String> = self.begun.iter().map(|hook| self.label(hook)).collect();
         let violation = Violation::new(rule, message);

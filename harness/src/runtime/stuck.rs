@@ -11,7 +11,6 @@ use super::dump::{self, Dump};
 use super::tasks;
 use super::waits::{self, Poller, Waits, Watch};
 use crate::rule::Rule;
-use crate::sort;
 use crate::world::{Site, World};
 
 const ABOUT_TASKS: [Rule; 4] = [Rule::OVERRUN, Rule::HANG, Rule::SPIN, Rule::TASK_LEFT];
@@ -127,7 +126,7 @@ fn describe(body: Option<&Waits>, stuck: &[Stuck], dump: Option<&Dump>) -> Strin
 /// `select!` polls its branches in any order, and several waits may share a line.
 fn either(lines: &[String]) -> String {
     let mut lines = lines.to_vec();
-    sort::by_key(&mut lines, Clone::clone);
+    lines.sort();
     lines.dedup();
     lines.join(" and ")
 }

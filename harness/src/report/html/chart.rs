@@ -1,13 +1,12 @@
 //! One run as a picture: a lane for each task and fake, with time running to the right.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Write};
 
 use super::axis::Axis;
 use super::lanes::{COLOURS, Lanes};
 use super::{Run, Text, phases};
-use crate::report::Entry;
 use crate::report::EntryKind;
-use crate::sort;
 use crate::time::Brief;
 
 const WIDTH: f64 = 640.0;
@@ -57,11 +56,11 @@ pub(super) fn write(out: &mut String, run: &Run<'_>, axis: &Axis, lanes: &Lanes<
         writeln!(out, "<polyline class=\"order\" points=\"{}\"/>", points.collect::<String>())?;
     }
     // Of events that would cover one another one is drawn, and one about the item wins.
-    let spot =
-        |index: usize, entry: &Entry| (run.is_about_item(entry), lanes.index(&entry.who), (xs[index] / 3.0) as u32);
-    let mut dots: Vec<_> = events().map(|(index, entry)| (spot(index, entry), (index, entry))).collect();
-    sort::by_key(&mut dots, |(spot, _)| *spot);
-    dots.dedup_by_key(|(spot, _)| *spot);
+    let mut dots = BTreeMap::new();
+    for (index, entry) in events() {
+        let spot = (run.is_about_item(entry), lanes.index(&entry.who), (xs[index] / 3.0) as u32);
+        dots.entry(spot).or_insert((index, entry));
+    }
     for ((about_item, lane, _), (index, entry)) in dots {
         let class = if about_item { " item" } else { "" };
         let radius = if about_item || run.story.len() <= MOST_JOINED { 5 } else { 2 };

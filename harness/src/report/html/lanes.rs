@@ -1,10 +1,9 @@
 //! The lanes of a chart, which the rows below it take their colours from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Run, phases};
 use crate::report::{Entry, EntryKind};
-use crate::sort;
 
 const MOST_LANES: usize = 16;
 pub(super) const COLOURS: usize = 6;
@@ -27,9 +26,8 @@ impl<'a> Lanes<'a> {
             everyone.filter(|who| *seen.entry(who).and_modify(|acts| *acts += 1).or_insert(1) == 1).collect();
         if names.len() > MOST_LANES {
             let matters = |(run, entry): &(&Run<'_>, &Entry)| run.is_about_item(entry) || entry.kind == EntryKind::Exit;
-            let mut involved = BTreeMap::<&str, usize>::new();
-            acts().filter(matters).for_each(|(_, entry)| *involved.entry(&entry.who).or_default() += 1);
-            sort::by_key(&mut names, |who| (!involved.contains_key(who), std::cmp::Reverse(seen[who])));
+            let involved: BTreeSet<&str> = acts().filter(matters).map(|(_, entry)| &*entry.who).collect();
+            names.sort_by_key(|who| (!involved.contains(who), std::cmp::Reverse(seen[who])));
             names.truncate(MOST_LANES - 1);
         }
         let stated_phases = runs.iter().map(|run| phases::stated(run.story).len()).max().unwrap_or(0);

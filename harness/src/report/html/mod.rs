@@ -15,7 +15,6 @@ use std::sync::Mutex;
 
 use super::{Due, Entry, Failure, Outcome, Printable};
 use crate::file::{FileError, Store};
-use crate::sort;
 use crate::sync::lock;
 use gathered::Gathered;
 use section::Section;
@@ -86,7 +85,7 @@ impl Page {
 impl fmt::Display for Page {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sections: Vec<&Section> = self.sections.iter().collect();
-        sort::by_key(&mut sections, |section| section.standing);
+        sections.sort_by_key(|section| section.standing);
         f.write_str(&opening(&self.sections))?;
         sections.iter().enumerate().try_for_each(|(index, section)| section.write(f, index))?;
         f.write_str(CLOSING)

@@ -25,6 +25,8 @@ pub struct Shrinking {
 #[derive(Serialize, Deserialize)]
 pub struct Threads {
     pub speed_up: f64,
+    /// The same for two searches that share nothing, which is the most that the machine gives.
+    pub ceiling: f64,
     pub same_output: bool,
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
-use crate::{Failure, Harm, Job, Search};
+use crate::{Failure, Harm, Job, Search, Twin};
 
 static RUNS: AtomicU64 = AtomicU64::new(0);
 static HANDLED: AtomicU64 = AtomicU64::new(0);
@@ -52,18 +52,16 @@ pub fn serve(search: impl Fn(u64, &Limit) -> Option<Failure>) {
         FIRST_PANIC.lock().unwrap().get_or_insert_with(|| panic.to_string());
     }));
     let began = Instant::now();
-    let searches: Vec<Search> = (0..job.seeds)
-        .take_while(|&seed| seed == 0 || began.elapsed() < job.allowance)
-        .map(|seed| {
-            let limit = Limit(Instant::now());
-            let failure = search(seed, &limit);
-            Search {
-                elapsed: limit.0.elapsed(),
-                runs: RUNS.swap(0, Relaxed),
-                handled: HANDLED.swap(0, Relaxed),
-                failure,
-            }
-        })
-        .collect();
+    let mut searches: Vec<Search> = Vec::new();
+    for seed in 0..job.seeds {
+        let limit = Limit(Instant::now());
+        let failure = search(seed, &limit);
+        let (elapsed, runs, handled) = (limit.0.elapsed(), RUNS.swap(0, Relaxed), HANDLED.swap(0, Relaxed));
+        searches.push(Search { elapsed, runs, handled, failure });
+        let is_blind = job.twin == Twin::Buggy && seed == 1 && searches.iter().all(|search| search.failure.is_none());
+        if is_blind || began.elapsed() >= job.allowance {
+            break;
+        }
+    }
     println!("{}", serde_json::to_string(&searches).unwrap());
 }

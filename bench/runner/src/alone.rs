@@ -44,9 +44,13 @@ fn shrinking() -> Result<Row> {
 
 fn threads(profile: Profile) -> Result<Row> {
     eprintln!("measuring two threads in {profile}");
-    let Threads { speed_up, same_output } = binaries::run("winddown-alone", profile, &Question::Threads.to_string())?;
+    let Threads { speed_up, ceiling, same_output } =
+        binaries::run("winddown-alone", profile, &Question::Threads.to_string())?;
     let output = if same_output { "the same output" } else { "different output" };
-    let result = verdict(speed_up >= 1.8 && same_output, format!("{speed_up:.2}x, {output}"));
+    let result = verdict(
+        speed_up >= 1.8 && same_output,
+        format!("{speed_up:.2}x, {output}; two separate searches get {ceiling:.2}x"),
+    );
     Ok(row(format!("Two threads, {profile}: 1.8x, with the same verdict and report"), [result]))
 }
 

@@ -25,10 +25,10 @@ pub struct Options {
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
     pub seeds: u64,
     /// When a peer's search for a bug gives up
-    #[arg(long, default_value = "1s", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "10s", value_parser = humantime::parse_duration)]
     pub cap: Duration,
     /// A set-up that has spent this long on one bug skips its remaining seeds
-    #[arg(long, default_value = "2s", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "150s", value_parser = humantime::parse_duration)]
     pub allowance: Duration,
     /// Build everything, and measure nothing
     #[arg(long)]

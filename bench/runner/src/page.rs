@@ -16,7 +16,7 @@ pub fn conditions(options: &Options) -> Result<String> {
     let cpu_info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let cpu = cpu_info.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1));
     Ok(format!(
-        "`{command}` on {} cores of {} ({}), with {}. Each bug gets {} seeds. A peer's search gives up after {:?}, and a set-up that has spent {:?} on one bug skips its remaining seeds.\n\n",
+        "`{command}` on {} cores of {} ({}), with {}. Each bug gets {} seeds. A peer's search gives up after {:?}, and a set-up skips the remaining seeds of a bug once it has spent {:?} on it, or missed with the first two.\n\n",
         std::thread::available_parallelism()?,
         cpu.unwrap_or(std::env::consts::ARCH),
         std::env::consts::OS,

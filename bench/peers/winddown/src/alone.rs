@@ -13,8 +13,8 @@ use strum::VariantArray;
 use winddown::{Outcome, Search};
 
 const SEEDS: u64 = 5;
-/// About a second's worth on one thread.
-const RUNS_TO_SHARE: u64 = if cfg!(debug_assertions) { 200 } else { 2_000 };
+/// Ten times the default budget. Every thread makes the up to 128 runs that the others are planned from.
+const RUNS_TO_SHARE: u64 = 5_000;
 
 struct Timed {
     outcome: Outcome,
@@ -45,12 +45,18 @@ fn shrinking(bug: Subject) -> Option<Shrinking> {
 }
 
 fn threads() -> Threads {
-    let [one, two] = [1, 2].map(|threads| {
-        let search = Search::new().threads(threads);
-        let pass = timed(search.clone().runs(RUNS_TO_SHARE), Subject::Busy, Twin::Fixed);
-        (pass.time, [pass.text, timed(search, Subject::Narrow, Twin::Buggy).text])
+    let pass = |threads| timed(Search::new().threads(threads).runs(RUNS_TO_SHARE), Subject::Busy, Twin::Fixed);
+    let report = |threads| timed(Search::new().threads(threads), Subject::Narrow, Twin::Buggy).text;
+    let (one, two) = (pass(1), pass(2));
+    let side_by_side = std::thread::scope(|scope| {
+        let other = scope.spawn(|| pass(1).time);
+        pass(1).time.max(other.join().unwrap())
     });
-    Threads { speed_up: one.0.div_duration_f64(two.0), same_output: one.1 == two.1 }
+    Threads {
+        speed_up: one.time.div_duration_f64(two.time),
+        ceiling: 2.0 * one.time.div_duration_f64(side_by_side),
+        same_output: one.text == two.text && report(1) == report(2),
+    }
 }
 
 fn main() {

@@ -106,9 +106,10 @@ impl FromArgMatches for TableText {
             let (key, words) = (key(flag), matches.get_raw(flag.get_id().as_str()).into_iter().flatten());
             let is_text = flag.get_action().takes_values() && !["messages", "exit_code"].contains(&key.as_str());
             let value = |word: &std::ffi::OsStr| match word.to_string_lossy() {
-                // A JSON string is a TOML string too.
-                word if is_text => serde_json::Value::from(word).to_string(),
-                word => word.into_owned(),
+                // A JSON string is a TOML string too, once DEL is escaped.
+                word if is_text => serde_json::Value::from(word).to_string().replace('\x7f', "\\u007f"),
+                // TOML takes no leading zero.
+                word => word.parse::<i64>().map_or_else(|_| word.to_string(), |number| number.to_string()),
             };
             table += &match &words.map(value).collect::<Vec<_>>()[..] {
                 [one] if key != "command" => format!("{key} = {one}\n"),

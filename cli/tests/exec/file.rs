@@ -73,3 +73,10 @@ fn a_bad_table_is_refused_at_its_line() {
         assert_has(&error, cause);
     }
 }
+
+#[test]
+fn any_flag_can_be_kept_in_a_saved_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = ["--failures", folder.path().to_str().unwrap(), "--exit-code", "007"];
+    assert_has(&printed(&mut exec(&flags, &stops_with("exit 3 # \x7f")), 1), "saved: ");
+}

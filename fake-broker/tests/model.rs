@@ -201,6 +201,99 @@ fn a_purge_and_a_deleted_name_cool_down_for_a_minute() {
     assert_ne!(create(120).unwrap(), queue);
 }
 
+#[test]
+fn a_purge_empties_the_queue_and_may_be_repeated_after_a_minute() {
+    let mut bench = Bench::standard();
+    bench.broker.purge(secs(0), bench.queue).unwrap();
+    bench.send("g", "hidden");
+    bench.send("g", "visible");
+    bench.receipt();
+    bench.broker.purge(secs(60), bench.queue).unwrap();
+    assert_eq!(bench.broker.bodies(bench.queue).count(), 0);
+}
+
+#[test]
+fn a_message_has_its_group_and_an_id_with_the_number_that_reports_use() {
+    let mut bench = Bench::standard();
+    let ids = [bench.send("g", "a"), bench.send("g", "b")];
+    assert_eq!(ids.map(MessageId::number), [1, 2]);
+    let message = bench.claim(Receive::up_to(2)).remove(1);
+    assert_eq!((message.id(), message.number(), message.group()), (ids[1], 2, Some("g")));
+    assert_eq!(message.receipt().to_string().parse(), Ok(message.receipt()));
+}
+
+#[test]
+fn a_receipt_that_has_timed_out_works_in_a_standard_queue_only() {
+    for (mut bench, works) in [(Bench::standard(), true), (Bench::fifo(), false)] {
+        bench.send("g", "a");
+        let receipt = bench.receipt();
+        bench.now = secs(30);
+        assert_eq!(bench.delete(receipt, &mut Predictable).is_ok(), works);
+    }
+}
+
+#[test]
+fn an_attempt_cannot_be_retried_once_another_receive_has_its_message() {
+    let mut bench = Bench::fifo();
+    bench.send("g", "a");
+    bench.claim(Receive::up_to(1).attempt_id("first"));
+    bench.now = secs(30);
+    bench.receipt();
+    assert_eq!(bench.claim(Receive::up_to(1).attempt_id("first")), []);
+}
+
+#[test]
+fn creating_a_queue_again_finds_it_unless_the_settings_differ() {
+    let Bench { mut broker, queue, .. } = Bench::standard();
+    assert_eq!(broker.create_queue(secs(0), "jobs", Settings::default()), Ok(queue));
+    let other = Settings { delay: secs(1), ..Settings::default() };
+    assert_eq!(broker.create_queue(secs(0), "jobs", other).unwrap_err().kind(), ErrorKind::QueueNameExists);
+}
+
+#[test]
+fn a_queue_that_sqs_would_refuse_is_refused() {
+    let Bench { mut broker, queue, .. } = Bench::standard();
+    let (standard, fifo) = (Settings::default, || Settings { fifo: true, ..Settings::default() });
+    let mut refusal =
+        |name: &str, settings| broker.create_queue(secs(0), name, settings).err().map(|error| error.kind());
+    assert_eq!(refusal(&format!("{}.fifo", "a".repeat(75)), fifo()), None);
+    assert_eq!(refusal(&format!("{}.fifo", "a".repeat(76)), fifo()), Some(ErrorKind::InvalidParameterValue));
+    let too_long = Settings { visibility_timeout: secs(43_201), ..standard() };
+    assert_eq!(refusal("a", too_long), Some(ErrorKind::InvalidAttributeValue));
+    let deduplicating = Settings { content_based_deduplication: true, ..standard() };
+    assert_eq!(refusal("a", deduplicating), Some(ErrorKind::InvalidAttributeName));
+    let into_a_standard_queue = Settings { redrive: Some(Redrive { target: queue, max_receives: 1 }), ..fifo() };
+    assert_eq!(refusal("a.fifo", into_a_standard_queue), Some(ErrorKind::InvalidParameterValue));
+}
+
+#[test]
+fn a_message_that_sqs_would_refuse_is_refused() {
+    let standard = Settings { max_message_size: 1024, ..Settings::default() };
+    let fifo = Settings { fifo: true, ..Settings::default() };
+    let plain = || NewMessage::new("a");
+    let identified = || plain().deduplication_id("id");
+    // The attribute's name, type and value count too: 4, 6 and 5 bytes.
+    let sized = |bytes: usize| NewMessage::new("a".repeat(bytes - 15)).attribute("kind", "photo");
+    for (settings, message) in [(&standard, sized(1024)), (&fifo, identified().group("g").delay(secs(0)))] {
+        message.check(settings).unwrap();
+    }
+    let refused = [
+        (&standard, sized(1025)),
+        (&standard, identified()),
+        (&standard, plain().attribute("a b", "c")),
+        (&standard, plain().attribute("a..b", "c")),
+        (&standard, plain().attribute("AWS.trace", "c")),
+        (&standard, plain().attribute("kind", "")),
+        (&fifo, identified()),
+        (&fifo, identified().group("a b")),
+        (&fifo, identified().group("g").delay(secs(1))),
+        (&fifo, plain().group("g")),
+    ];
+    for (settings, message) in refused {
+        assert!(message.check(settings).is_err(), "{message:?}");
+    }
+}
+
 /// An operation that scanned the queue would make this take minutes.
 #[test]
 fn a_short_poll_is_refused_at_the_limit_of_messages_in_flight() {

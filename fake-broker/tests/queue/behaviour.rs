@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 use winddown_broker::{Client, ErrorKind, NewMessage, Queue, Receive};
-use winddown_harness::Rule;
+use winddown_harness::{Rule, shutdown_requested};
 
-use super::{fails, loaded, passes, secs, take};
+use super::{fails, loaded, passes, search, secs, take};
 
 #[test]
 fn clients_and_their_futures_can_go_to_any_task() {
@@ -83,6 +83,20 @@ fn a_dead_letter_reaches_a_poll_that_waits_on_its_queue() {
         assert_eq!((jobs.bodies(), dead.bodies()), (vec![], vec!["resize photo".into()]));
         dead.client().delete(letter).await.unwrap();
     });
+}
+
+#[test]
+fn a_batch_holds_one_to_ten_entries_and_a_mebibyte() {
+    let outcome = search().runs(1).run(|| async {
+        let client = Queue::new("jobs").client();
+        let refusal = async |entries, bytes| client.send_batch(vec!["a".repeat(bytes); entries]).await.err();
+        assert_eq!(refusal(10, 1).await, None);
+        assert_eq!(refusal(0, 1).await.unwrap().kind(), ErrorKind::EmptyBatchRequest);
+        assert_eq!(refusal(11, 1).await.unwrap().kind(), ErrorKind::TooManyEntriesInBatchRequest);
+        assert_eq!(refusal(2, (1 << 19) + 1).await.unwrap().kind(), ErrorKind::BatchRequestTooLong);
+        shutdown_requested().await;
+    });
+    outcome.unwrap_passed();
 }
 
 #[test]

@@ -71,6 +71,20 @@ fn a_short_poll_can_miss_a_message_and_a_deleted_one_can_return() {
 }
 
 #[test]
+fn a_short_receive_waits_for_a_long_poll_that_would_have_got_several() {
+    passes(|| async {
+        let jobs = Queue::new("jobs");
+        jobs.fail_next(Operation::Receive, Fault::ShortReceive);
+        for (added, most, got) in [(1, 10, 1), (4, 1, 1), (0, 10, 1), (0, 10, 2)] {
+            (0..added).for_each(|_| jobs.preload("resize photo"));
+            let messages = jobs.client().receive_with(Receive::up_to(most).wait(secs(20))).await.unwrap();
+            assert_eq!(messages.len(), got);
+            jobs.client().delete_batch(messages).await.unwrap();
+        }
+    });
+}
+
+#[test]
 fn a_correct_worker_passes_under_every_fault_though_it_retries_nothing() {
     let outcome = Search::new().runs(2000).run(|| async {
         let (jobs, stop) = (Queue::new("jobs"), CancellationToken::new());

@@ -1,8 +1,11 @@
 //! The fake inside a search: what it lets pass, and what it fails.
 
+mod attribution;
 mod behaviour;
+mod calls;
 mod faults;
 mod pending;
+mod redeliveries;
 mod verdicts;
 mod workers;
 

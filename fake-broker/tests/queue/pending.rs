@@ -2,7 +2,7 @@
 
 use tokio::task::JoinHandle;
 use tokio::time::sleep;
-use winddown_broker::{Queue, rules};
+use winddown_broker::{NewMessage, Queue, rules};
 use winddown_harness::{Script, Search, kill, shutdown_requested};
 
 use super::{headline, loaded, passes, search, secs, take};
@@ -42,6 +42,23 @@ fn a_message_beyond_the_pending_wait_is_safe() {
         jobs.send_within(secs(21), "too late for it");
     });
     outcome.unwrap_passed();
+}
+
+#[test]
+fn a_delayed_message_is_at_risk_only_if_it_shows_within_the_pending_wait() {
+    for has_arrived in [false, true] {
+        let exit_with = |delay| {
+            search().run(move || async move {
+                shutdown_requested().await;
+                let (jobs, message) = (loaded(), NewMessage::new("delayed").delay(secs(delay)));
+                idle_pump(&jobs).await;
+                sleep(secs(1)).await;
+                if has_arrived { jobs.preload(message) } else { jobs.send_within(secs(5), message) }
+            })
+        };
+        exit_with(10).unwrap_broken(rules::STRANDED);
+        exit_with(20).unwrap_passed();
+    }
 }
 
 async fn abort_without_waiting(jobs: Queue) {

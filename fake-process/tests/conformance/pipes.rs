@@ -101,4 +101,54 @@ conformance! {
         assert_eq!(second.await.unwrap().stdout, b"pong\n");
         assert!(first.wait().await.unwrap().success());
     }
+
+    async fn a_child_that_waits_for_input_hears_another_that_runs_on() {
+        let ping = [Action::sleep(Duration::from_millis(50)), Action::stdout("ping\n")];
+        let mut first = shell_at("/bin/sh", ping, "sleep 0.05; echo ping; exec sleep 60").spawn().unwrap();
+        let pipe: Stdio = first.stdout.take().unwrap().try_into().unwrap();
+        let second = shell([Action::on("ping\n", [Exit(4)])], "read line; exit 4").stdin(pipe).status();
+        assert_eq!(second.await.unwrap().code(), Some(4));
+        first.kill().await.unwrap();
+    }
+
+    async fn a_child_that_is_blocked_on_its_output_reads_no_input() {
+        let actions = [Action::on(Trigger::EndOfInput, [Exit(0)]), Action::stdout(vec![0; 2 * CAPACITY])];
+        let script = format!("head -c {} /dev/zero; exec cat >/dev/null", 2 * CAPACITY);
+        let mut child = shell(actions, &script).stdin(Stdio::piped()).spawn().unwrap();
+        let input = vec![0; CAPACITY + 1];
+        assert!(timeout(A_WHILE, child.stdin.as_mut().unwrap().write_all(&input)).await.is_err());
+        child.kill().await.unwrap();
+    }
+
+    async fn a_small_write_goes_in_whole_or_waits_and_a_large_one_takes_the_room_that_is_left() {
+        let mut command = sleeper();
+        for (bytes, written) in [(100, Some(100)), (101, None), (4096 + 100, Some(100))] {
+            let mut child = ready(command.stdin(Stdio::piped())).await;
+            let stdin = child.stdin.as_mut().unwrap();
+            for page in vec![0; CAPACITY - 100].chunks(4096) {
+                stdin.write_all(page).await.unwrap();
+            }
+            assert_eq!(timeout(A_WHILE, stdin.write(&vec![0; bytes])).await.ok().map(Result::unwrap), written);
+            child.kill().await.unwrap();
+        }
+    }
+
+    async fn a_grandchild_goes_on_writing_after_its_parent_has_ended() {
+        let actions = [Action::fork([Action::stdout(vec![0; 2 * CAPACITY]), Exit(0)]), Exit(0)];
+        let mut child = shell(actions, &format!("head -c {} /dev/zero &", 2 * CAPACITY)).spawn().unwrap();
+        child.wait().await.unwrap();
+        assert_eq!(rest_of_output(&mut child).await.len(), 2 * CAPACITY);
+    }
+
+    async fn a_suspended_writer_does_not_go_on_when_its_pipe_has_room() {
+        let mut child = writer(2 * CAPACITY).spawn().unwrap();
+        child.stdout.as_mut().unwrap().read_u8().await.unwrap();
+        child.signal(Signal::STOP).unwrap();
+        reaches_state(&child, 'T').await;
+        let mut stdout = child.stdout.take().unwrap();
+        tokio::spawn(async move { tokio::io::copy(&mut stdout, &mut tokio::io::sink()).await });
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        child.signal(Signal::CONT).unwrap();
+        assert!(child.wait().await.unwrap().success());
+    }
 }

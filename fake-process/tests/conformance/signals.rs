@@ -110,4 +110,19 @@ conformance! {
         assert_eq!(libc_killpg(pid(&child), 0), Err(libc::ESRCH));
         child.kill().await.unwrap();
     }
+
+    async fn a_signal_can_come_to_be_ignored_after_the_start() {
+        let actions = [Action::stderr("starting\n"), Ignore(Signal::TERM), Ready];
+        let mut child = ready(&mut shell(actions, "echo starting >&2; trap '' TERM; echo ready; exec sleep 60")).await;
+        child.signal(Signal::TERM).unwrap();
+        child.kill().await.unwrap();
+        assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGKILL));
+    }
+
+    async fn dropping_a_child_that_has_exited_frees_its_pid() {
+        let child = zombie().await;
+        let pid = pid(&child);
+        drop(child);
+        assert_eq!(libc_kill(pid, 0), Err(libc::ESRCH));
+    }
 }

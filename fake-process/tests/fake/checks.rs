@@ -2,7 +2,7 @@
 
 use tokio::time::sleep;
 use winddown_harness::{kill, stops_within};
-use winddown_process::{Ending, Signal, SpawnError, rules};
+use winddown_process::{Action, Ending, Reach, Signal, SpawnError, rules};
 
 use super::*;
 
@@ -140,4 +140,75 @@ fn a_killed_program_sends_no_signal_but_its_pipes_close() {
         assert_eq!((quiet.ending(), quiet.spawns()[0].signals.len()), (Ending::StillRunning, 0));
         assert_eq!(loud.spawns()[0].exit, Some(winddown_process::Exit::Signal(Signal::PIPE)));
     });
+}
+
+#[test]
+fn a_grandchild_that_its_wrapper_only_asked_to_stop_is_left_running() {
+    let body = |relayed: Signal| async move {
+        let relay = Action::on(Signal::TERM, [Action::SignalChildren(relayed), Action::Exit(0)]);
+        let deaf = Action::Fork(Behaviour::ignores_sigterm().actions);
+        // A sibling that has come and gone must not hide the other from the relay.
+        Program::new("tool", Behaviour::new("relay", [relay, Action::fork([Action::Exit(0)]), deaf]));
+        let mut child = at_the_stop(&mut tool()).await;
+        child.signal(Signal::TERM).unwrap();
+        child.wait().await.unwrap();
+    };
+    breaks(rules::LEFT_RUNNING, move || body(Signal::TERM));
+    passes(move || body(Signal::KILL));
+}
+
+#[test]
+fn a_child_that_cannot_be_killed_owes_its_status_once_it_has_ended() {
+    breaks(rules::NOT_REAPED, || async {
+        Program::new("tool", Behaviour::exits_before_stop().with_reach(Reach::Denied)).must_be_reaped();
+        let _child = at_the_stop(&mut tool()).await;
+        sleep(secs(2)).await;
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn signalling_the_group_that_a_child_shares_with_the_program_is_refused() {
+    breaks(Rule::UNSUPPORTED, || async {
+        healthy();
+        let pid = at_the_stop(&mut tool()).await.id().unwrap() as i32;
+        #[allow(unsafe_code)]
+        // SAFETY: the call takes no pointers.
+        let group = unsafe { libc::getpgid(pid) };
+        assert!(group > 1 << 22, "a real group must not be signalled");
+        let _ = winddown_process::kill(-group, Signal::TERM);
+    });
+}
+
+#[test]
+fn the_report_of_a_hang_names_the_grandchild_that_holds_the_pipe() {
+    let failure = breaks(Rule::OVERRUN, || async {
+        Program::new("tool", Behaviour::leaves_grandchild());
+        let mut child = at_the_stop(&mut tool()).await;
+        child.kill().await.unwrap();
+        stops_within(secs(1), child.wait_with_output()).await.unwrap();
+    });
+    let [killed, holder] = &failure.notes[..] else { panic!("{failure}") };
+    assert!(
+        killed.starts_with("tool was killed at") && killed.ends_with("(SIGKILL), and wrote no trailer"),
+        "{failure}"
+    );
+    assert_eq!(holder, "a child of tool outlives its parent, and holds stdout open");
+}
+
+#[test]
+fn a_kill_counts_the_children_that_it_orphans_and_init_reaps_the_dead_ones() {
+    let orphaned = |has_ended: bool| {
+        let summary = passes(move || async move {
+            healthy();
+            let mut child = at_the_stop(&mut tool()).await;
+            let pid = child.id().unwrap() as i32;
+            has_ended.then(|| child.start_kill());
+            sleep(secs(1)).await;
+            kill().await;
+            assert_eq!(winddown_process::kill(pid, 0).is_err(), has_ended);
+        });
+        summary.times_decided("tool.orphaned") > 0
+    };
+    assert_eq!((orphaned(false), orphaned(true)), (true, false));
 }

@@ -2,11 +2,13 @@
 
 #![cfg(unix)]
 
+mod actions;
 mod behaviours;
 mod checks;
 mod orders;
 mod platforms;
 mod programs;
+mod story;
 
 use std::collections::BTreeSet;
 use std::future::Future;

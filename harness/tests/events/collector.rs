@@ -12,7 +12,12 @@ async fn stopped_with_one_artifact() -> Collector {
 
 #[test]
 fn finalizing_gives_the_artifacts() {
-    passes(|| async { assert_eq!(stopped_with_one_artifact().await.finalize(), [Item::from("first")]) });
+    passes(|| async {
+        let report = stopped_with_one_artifact().await;
+        assert!(!report.is_finalized());
+        assert_eq!(report.finalize(), [Item::from("first")]);
+        assert!(report.is_finalized());
+    });
 }
 
 #[test]

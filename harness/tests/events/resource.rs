@@ -64,7 +64,9 @@ fn a_second_close_joins_one_that_was_abandoned() {
         let socket = Resource::new("socket").close_takes(3 * SECOND).must_close();
         shutdown_requested().await;
         let start = Instant::now();
+        assert!(!socket.is_closed());
         assert!(timeout(SECOND, socket.close()).await.is_err());
+        assert!(socket.is_closed());
         stops_within(GRACE, socket.close()).await;
         assert_eq!(start.elapsed(), 3 * SECOND);
     });

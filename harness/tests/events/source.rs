@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_core::Stream;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use winddown_harness::fake::Shared;
 use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, kill, shutdown_requested, stops_within};
 
@@ -191,4 +191,45 @@ fn a_second_reader_is_refused() {
         let source = Source::<u32>::new("events");
         let _readers = (source.stream(), source.channel(1));
     });
+}
+
+#[test]
+fn events_come_their_gap_apart_until_the_source_is_closed() {
+    passes(|| async {
+        let (source, start) = (Source::new("events").gap(GRACE), Instant::now());
+        source.emit_all(1..=3);
+        let mut stream = source.stream();
+        assert_eq!((stream.recv().await, stream.recv().await, start.elapsed()), (Some(1), Some(2), 2 * GRACE));
+        source.close();
+        assert_eq!(stream.recv().await, None);
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn a_reader_that_is_dropped_misses_events_and_makes_way_for_another() {
+    let summary = passes(|| async {
+        let source = Source::new("events").gap(GRACE);
+        source.emit_all(1..=2);
+        drop(source.channel(1));
+        drop(source.stream());
+        sleep(GRACE + GRACE / 2).await;
+        assert_eq!(source.stream().recv().await, Some(2));
+        shutdown_requested().await;
+    });
+    assert_eq!(summary.times_decided("events.missed"), summary.runs);
+}
+
+#[test]
+fn events_that_wait_for_room_are_missed_when_the_channel_is_dropped() {
+    let summary = passes(|| async {
+        let source = Source::new("events");
+        source.emit_all(1..=3);
+        let channel = source.channel(1);
+        sleep(GRACE).await;
+        drop(channel);
+        sleep(GRACE).await;
+        shutdown_requested().await;
+    });
+    assert_eq!(summary.times_decided("events.missed"), 2 * summary.runs);
 }

@@ -1,8 +1,12 @@
+use std::future::poll_fn;
 use std::io::ErrorKind;
+use std::pin::Pin;
+use std::task::{Context, Waker};
 
+use futures_core::Stream as _;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::time::{Instant, sleep, timeout};
-use winddown_harness::net::{Link, Listener, pair};
+use winddown_harness::net::{Link, Listener, Stream, pair};
 use winddown_harness::{kill, shutdown_requested};
 
 use super::*;
@@ -138,5 +142,63 @@ fn the_peer_of_a_killed_program_gets_what_was_written_and_then_the_end() {
         shutdown_requested().await;
         kill().await;
         assert_eq!(read_all(&mut client).await.as_deref(), Ok("last words"));
+    });
+}
+
+#[test]
+fn the_destructors_of_a_killed_program_write_nothing() {
+    struct SaysGoodbye(Stream);
+    impl Drop for SaysGoodbye {
+        fn drop(&mut self) {
+            let _ = Pin::new(&mut self.0).poll_write(&mut Context::from_waker(Waker::noop()), b"goodbye");
+        }
+    }
+    passes(|| async {
+        let (mut client, server) = pair("wire");
+        let polite = SaysGoodbye(server);
+        tokio::spawn(async move {
+            let _polite = polite;
+            std::future::pending::<()>().await;
+        });
+        shutdown_requested().await;
+        kill().await;
+        assert_eq!(read_all(&mut client).await.as_deref(), Ok(""));
+    });
+}
+
+#[test]
+fn an_end_that_was_hung_up_as_by_an_exit_sees_nothing_more() {
+    passes(|| async {
+        let (client, mut server) = pair("wire");
+        let tap = client.tap();
+        assert!(tap.is_peer_open());
+        tap.hang_up_peer();
+        assert!(!tap.is_peer_open());
+        drop(client);
+        timeout(SECOND, server.read_u8()).await.expect_err("it reads no end of the stream");
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn each_client_has_an_address_of_its_own_and_a_listener_is_a_stream_of_them() {
+    passes(|| async {
+        let mut listener = Listener::new("api");
+        for _ in 0..3 {
+            listener.address().connect().await.unwrap();
+        }
+        assert_ne!(listener.accept().await.unwrap().1, listener.accept().await.unwrap().1);
+        poll_fn(|cx| Pin::new(&mut listener).poll_next(cx)).await.unwrap().unwrap();
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn a_write_can_be_split_just_before_its_last_byte() {
+    breaks(Rule::PANIC, || async {
+        let (mut client, mut server) = pair("wire");
+        client.write_all(b"one line\r\n").await.unwrap();
+        assert_ne!(server.read(&mut [0; 64]).await.unwrap(), 9);
+        shutdown_requested().await;
     });
 }

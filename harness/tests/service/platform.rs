@@ -1,12 +1,12 @@
 use std::future::pending;
 
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 use winddown_harness::platform::rules::SIGKILL;
 use winddown_harness::platform::{Ended, Platform, exit};
 use winddown_harness::signal::Sig;
 use winddown_harness::signal::rules::UNHANDLED;
 use winddown_harness::signal::unix::{SignalKind, signal};
-use winddown_harness::{Ledger, Work, phase};
+use winddown_harness::{Ledger, Script, Work, phase};
 
 use super::*;
 
@@ -180,6 +180,7 @@ fn work_left_after_a_lambda_handler_gets_its_share_of_the_shutdown() {
 fn platforms_are_read_from_text_and_tables() {
     let expected = Platform::kubernetes().grace(60 * SECOND).pid_1(false).stop_signal(Sig::Int);
     assert_eq!(" Kubernetes grace=1m, pid-1=false stop_signal=INT\n".parse(), Ok(expected));
+    assert_eq!("docker allow_kill=true".parse(), Ok(Platform::docker().allow_kill(true)));
     let table = r#"{"grace": "1m", "name": "kubernetes", "pid_1": false, "stop_signal": "SIGINT"}"#;
     assert_eq!(serde_json::from_str::<Platform>(table).unwrap(), expected);
     for preset in Platform::PRESETS {
@@ -197,4 +198,28 @@ fn platforms_are_read_from_text_and_tables() {
         let error = text.parse::<Platform>().unwrap_err().to_string();
         assert!(error.contains(complaint), "{error}");
     }
+}
+
+#[test]
+fn only_a_non_zero_exit_is_counted() {
+    let counted = |code| {
+        let program = async move || {
+            sigterm().await;
+            exit(code)
+        };
+        passes(move || async move { _ = Platform::docker().run(program()).await })
+            .times_decided("program.non-zero exit")
+    };
+    assert!(counted(0) == 0 && counted(3) > 0);
+}
+
+#[test]
+fn the_signal_of_an_early_stop_comes_as_the_start_up_ends() {
+    let script = Script::new().pass(SECOND).stop();
+    let outcome = Search::new().replay(script).run(|| async {
+        let start = Instant::now();
+        Platform::docker().start_up(5 * SECOND).run(sigterm()).await;
+        assert_eq!(start.elapsed(), 5 * SECOND);
+    });
+    outcome.unwrap_passed();
 }

@@ -89,3 +89,25 @@ fn signals_are_named_as_people_write_them() {
     assert_eq!(["SIGTERM", "term", "SigInt"].map(str::parse), [Ok(Sig::Term), Ok(Sig::Term), Ok(Sig::Int)]);
     assert!("KILL".parse::<Sig>().unwrap_err().to_string().starts_with("\"KILL\" is not one of SIGHUP"));
 }
+
+#[test]
+fn one_owner_passes_though_it_had_a_predecessor() {
+    passes(|| async {
+        expect_one_owner(Sig::Term);
+        drop(signal(SignalKind::terminate()));
+        let _owner = signal(SignalKind::terminate());
+        shutdown_requested().await;
+        send(Sig::Term);
+    });
+}
+
+#[test]
+fn a_handler_that_comes_just_after_the_signal_is_too_late() {
+    let failure = breaks(UNHANDLED, || async {
+        sleep(SECOND).await;
+        shutdown_requested().await;
+        send(Sig::Term);
+        signal(SignalKind::terminate()).unwrap().recv().await;
+    });
+    assert_eq!(failure.message, "SIGTERM ended the program at once, because it had no handler");
+}

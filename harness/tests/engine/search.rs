@@ -209,10 +209,11 @@ fn the_seed_changes_the_random_runs_and_nothing_else_does() {
 
 #[test]
 fn a_failure_that_rests_on_a_coin_says_so_and_replays_by_retry() {
+    // A real coin would now and then fall alike in every rerun, and fail this test.
+    static TOSSES: AtomicUsize = AtomicUsize::new(0);
     let body = || async {
         shutdown_requested().await;
-        let order: std::collections::HashSet<u8> = (0..8).collect();
-        assert_ne!(order.iter().next(), Some(&3));
+        assert_ne!(TOSSES.fetch_add(1, SeqCst) % 8, 3);
     };
     let failure = breaks(Rule::PANIC, body);
     assert!(failure.recurrence.is_some(), "{failure}");

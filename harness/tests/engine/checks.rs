@@ -108,7 +108,7 @@ fn a_mistyped_name_in_an_expectation_cannot_pass() {
 }
 
 #[test]
-fn one_run_is_enough_to_reach_something() {
+fn one_run_is_enough_to_reach_something_and_none_is_not() {
     passes(|| async {
         expect_reached("rare");
         if choose("path", 0..9) == 7 {
@@ -116,6 +116,7 @@ fn one_run_is_enough_to_reach_something() {
         }
         shutdown_requested().await;
     });
+    breaks(Rule::UNREACHED, || marks(|| expect_reached("rare"), &["common"]));
 }
 
 async fn detached_panic() {
@@ -215,4 +216,36 @@ fn one_long_future_is_driven_triggered_and_bounded() {
     };
     assert_eq!(passes(move || body(secs(1))).slowest_stop, secs(1));
     breaks(Rule::OVERRUN, move || body(ms(1001)));
+}
+
+#[test]
+fn work_that_panics_has_failed_and_was_not_cancelled() {
+    passes(|| async {
+        allow_panics();
+        let work = Work::new("job");
+        tokio::spawn(work.wrap(1, async { panic!("boom") })).await.unwrap_err();
+        assert_eq!((work.tally(1).failed, work.tally(1).cancelled), (1, 0));
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn work_that_a_leftover_task_finishes_was_still_cut_off() {
+    breaks(Rule::WORK_CUT_OFF, || async {
+        let (finish, finished) = tokio::sync::oneshot::channel();
+        tokio::spawn(Work::new("job").wrap(1, finished));
+        sleep(ms(1)).await;
+        shutdown_requested().await;
+        finish.send(()).unwrap();
+    });
+}
+
+#[test]
+fn work_that_starts_and_is_dropped_after_the_exit_counts_for_nothing() {
+    let summary = passes(|| async {
+        let work = Work::new("job").must_finish();
+        shutdown_requested().await;
+        tokio::spawn(async move { tokio::time::timeout(ms(0), work.run(1)).await });
+    });
+    assert_eq!(summary.times_decided("job.cancelled"), 0);
 }

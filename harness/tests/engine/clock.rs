@@ -107,6 +107,15 @@ fn a_blocked_thread_fails_with_the_story_so_far() {
 }
 
 #[test]
+fn a_search_that_outlasts_the_limit_on_one_run_is_not_blocked() {
+    let outcome = Search::new().runs(130).blocked_after(secs(1)).run(|| {
+        std::thread::sleep(ms(10));
+        shutdown_requested()
+    });
+    outcome.unwrap_passed();
+}
+
+#[test]
 fn blocking_work_takes_no_virtual_time() {
     let summary = Search::new().runs(10).run(|| async {
         shutdown_requested().await;

@@ -89,3 +89,56 @@ fn a_stop_that_is_always_late_is_not_counted_as_covered() {
     assert_eq!((summary.moments_swept, summary.moments), (1, 2));
     assert!(summary.notes[0].starts_with("in run 2 the program moved on"), "{summary}");
 }
+
+#[test]
+fn a_limit_on_the_runs_shows_in_the_moments_swept() {
+    let summary = Search::new().orderings(after_each_mark).runs(2).run(|| steps(|_| false)).unwrap_passed();
+    assert_eq!((summary.runs, summary.moments_swept, summary.moments), (2, 2, 4));
+}
+
+#[test]
+fn an_ordering_whose_trigger_never_comes_is_not_counted_as_swept() {
+    let list = |_: &[Entry]| {
+        let missed_before_the_stop = Script::new().wait_for(("step", 4)).stop();
+        vec![missed_before_the_stop, Script::new().stop().wait_for(("step", 4))]
+    };
+    let summary = Search::new().orderings(list).run(|| steps(|_| false)).unwrap_passed();
+    assert_eq!((summary.moments_swept, summary.moments), (2, 3));
+}
+
+#[test]
+fn each_listed_ordering_falls_to_one_shard() {
+    for bad in [1, 2] {
+        let fails = |shard: &str| {
+            let search = Search::new().orderings(after_each_mark).shard(shard.parse().unwrap());
+            matches!(search.run(move || steps(move |taken| taken == bad)), Outcome::Failed(_))
+        };
+        assert_ne!(fails("1/2"), fails("2/2"));
+    }
+}
+
+#[test]
+fn the_script_of_a_failure_keeps_the_tests_own_choices() {
+    let chosen = || Script::new().choose("size", 1);
+    let outcome = Search::new().script(chosen()).orderings(after_each_mark).run(|| {
+        choose("size", ["s", "m"]);
+        steps(|taken| taken == 2)
+    });
+    assert_eq!(outcome.unwrap_failed().script, Some(chosen().wait_for(("step", 2)).stop()));
+}
+
+#[test]
+fn a_misuse_needs_no_rerun_and_any_other_failure_of_the_calm_run_does() {
+    let first_run_breaks = |rule| {
+        let made = Counter::default();
+        Search::new().orderings(after_each_mark).run(move || {
+            made.add();
+            if made.get() == 1 {
+                World::current().fail(Violation::new(rule, "only once"));
+            }
+            steps(|_| false)
+        })
+    };
+    first_run_breaks(Rule::MISUSE).unwrap_broken(Rule::MISUSE);
+    first_run_breaks(Rule::MISMATCH).unwrap_passed();
+}

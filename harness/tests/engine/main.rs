@@ -1,17 +1,22 @@
 //! The engine, through its public API.
 
+mod census;
 mod checks;
 mod clock;
 mod exhaustive;
+mod keeping;
 mod kill;
+mod lateness;
 mod levels;
 mod listed;
 mod misuse;
+mod replay;
 mod report;
 mod rhythm;
 mod scripts;
 mod search;
 mod spread;
+mod summary;
 
 use std::future::Future;
 use std::sync::Arc;

@@ -88,3 +88,17 @@ fn queues_are_listed_by_prefix_in_pages() {
     );
     assert_eq!(last, json!({ "QueueUrls": [url("job-b")] }));
 }
+
+#[test]
+fn an_attribute_needs_a_value_of_its_type() {
+    let status = |data_type: &str, field: &str, value: &str| {
+        let mut broker = with_queues(&["jobs"]);
+        let url = ask(&mut broker, "GetQueueUrl", json!({ "QueueName": "jobs" })).1["QueueUrl"].clone();
+        let attributes = json!({ "size": { "DataType": data_type, field: value } });
+        let request = json!({ "QueueUrl": url, "MessageBody": "a", "MessageAttributes": attributes });
+        ask(&mut broker, "SendMessage", request).0.status
+    };
+    assert_eq!([status("Number.px", "StringValue", "1.5"), status("Binary", "BinaryValue", "AQ==")], [200; 2]);
+    let refused = [("Number", "StringValue", "big"), ("Number", "StringValue", "inf"), ("Binary", "BinaryValue", "")];
+    assert_eq!(refused.map(|(data_type, field, value)| status(data_type, field, value)), [400; 3]);
+}

@@ -54,3 +54,24 @@ pub(super) fn stop_came_late(state: &State) -> bool {
     });
     awaited.max().zip(events.last()).is_some_and(|(due, last)| last.time >= due + STARVED)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stands(late: bool, stalled: Option<Millis>, recurred: u32) -> bool {
+        Suspect { real_time: true, late, stalled }.stands(Recurrence { recurred, reruns: 3 })
+    }
+
+    #[test]
+    fn an_overrun_stands_if_it_always_recurs_or_the_machine_was_quiet() {
+        assert!(stands(true, Some(500), 3) && stands(true, None, 3) && stands(true, Some(4), 1));
+        assert!(!stands(true, Some(5), 2) && !stands(true, None, 2) && !stands(true, Some(0), 0));
+    }
+
+    #[test]
+    fn any_other_failure_stands_unless_the_run_was_starved_and_it_never_recurs() {
+        assert!(stands(false, Some(99), 0) && stands(false, None, 0) && stands(false, Some(500), 1));
+        assert!(!stands(false, Some(100), 0));
+    }
+}

@@ -10,6 +10,7 @@ mod lateness;
 mod levels;
 mod listed;
 mod misuse;
+mod planned;
 mod replay;
 mod report;
 mod rhythm;

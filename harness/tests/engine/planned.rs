@@ -115,6 +115,17 @@ fn random_orders_combine_options_that_no_plan_reaches() {
 }
 
 #[test]
+fn random_orders_stop_part_way_too() {
+    under_each_seed(|| async {
+        let stage = spawn_stages();
+        shutdown_requested().await;
+        let (stage, began) = (stage.get(), Instant::now());
+        delay("flush", ms(0)..=secs(10)).await;
+        assert!(!(3..6).contains(&stage) || !(secs(2)..secs(8)).contains(&began.elapsed()));
+    });
+}
+
+#[test]
 fn random_orders_inject_faults_but_seldom_many() {
     let faults = |most| async move {
         let disk = World::current().actor("disk");
@@ -149,6 +160,22 @@ fn a_random_failure_is_shrunk_to_the_one_step_that_it_needs() {
     for failure in failures {
         let slow = failure.story.windows(2).filter(|pair| pair[0].time < pair[1].time);
         assert_eq!(slow.map(|pair| &*pair[1].event).collect::<Vec<_>>(), ["step 5"], "{failure}");
+    }
+}
+
+#[test]
+fn steps_that_need_only_be_slow_are_saved_as_holds_with_no_time() {
+    let failures = under_each_seed(|| async {
+        shutdown_requested().await;
+        let mut slow = Vec::new();
+        for step in 0..5 {
+            slow.push(time_of(&format!("step {step}")).await > ms(0));
+        }
+        assert_ne!(slow, [true, false, true, true, true]);
+    });
+    for failure in failures {
+        let script = failure.script.unwrap();
+        assert!(!script.directives().iter().any(|line| matches!(line, Directive::Release(_))), "{script:?}");
     }
 }
 

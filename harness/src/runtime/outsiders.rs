@@ -23,6 +23,8 @@ thread_local! {
     static TIMED_OUT_BEFORE: Cell<bool> = const { Cell::new(false) };
     static OWN_THREADS_CLEARED: Cell<bool> = const { Cell::new(false) };
     static TIMERS_CLEARED: Cell<bool> = const { Cell::new(false) };
+    /// The tally of threads when none of them was the program's or a timer's.
+    static ONLY_STRANGERS: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 /// Puts our limit ahead of a timeout that has shown nothing. `is_woken` says whether another thread has woken the
@@ -32,10 +34,20 @@ pub(super) fn excuse_timeout(world: &World, is_woken: &dyn Fn() -> bool) {
     if !world.with(|state| !state.real_time && state.violations.first().is_some_and(timed_out)) {
         return;
     }
+    let tally = Thread::tally();
+    if tally.is_some() && tally == ONLY_STRANGERS.get() && !is_woken() {
+        return;
+    }
     let threads = named_threads(world);
+    ONLY_STRANGERS.set(tally.filter(|_| are_strangers(&threads)));
     if let Some(limit) = foreign_timer(world, &threads).or_else(|| own_thread(world, threads, is_woken)) {
         world.with(|state| state.violations.insert(0, limit));
     }
+}
+
+fn are_strangers(threads: &[Thread]) -> bool {
+    let Some(worker) = Thread::current() else { return false };
+    !threads.iter().any(|thread| thread.was_started_by(&worker) || FOREIGN_TIMERS.contains(&&*thread.name))
 }
 
 /// On a busy machine, a search can end before a timer's thread that another test has just started has its name.

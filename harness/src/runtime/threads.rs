@@ -24,6 +24,14 @@ impl Thread {
         folders.filter_map(|folder| Thread::at(&folder.path())).collect()
     }
 
+    /// Changes with the number of threads, and costs a fraction of [`Thread::all`].
+    pub(super) fn tally() -> Option<u64> {
+        #[cfg(target_os = "linux")]
+        return std::fs::metadata("/proc/self/task").ok().map(|folder| std::os::unix::fs::MetadataExt::nlink(&folder));
+        #[cfg(not(target_os = "linux"))]
+        None
+    }
+
     pub(super) fn current() -> Option<Thread> {
         Thread::at(&Path::new("/proc").join(std::fs::read_link("/proc/thread-self").ok()?))
     }

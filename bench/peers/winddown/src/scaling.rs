@@ -16,6 +16,8 @@ use winddown::{Queue, Search, Window};
 static HEAP: PeakAlloc = PeakAlloc;
 
 const SIZES: [usize; 2] = [100, 1_000];
+/// A search takes a fraction of a second, so one hiccup of the machine could decide the ratio.
+const TRIES: usize = 3;
 
 static STOPPED: AtomicBool = AtomicBool::new(false);
 /// The steps that a stop has landed in. A summary lists only the fakes' operations.
@@ -101,5 +103,6 @@ fn footprint(input: Input, count: usize) -> Footprint {
 
 fn main() {
     let input = std::env::args().nth(1).expect("start this with bench/run").parse().unwrap();
-    println!("{}", serde_json::to_string(&SIZES.map(|count| footprint(input, count))).unwrap());
+    let quickest = |count| (0..TRIES).map(|_| footprint(input, count)).min_by_key(|tried| tried.time_per_run);
+    println!("{}", serde_json::to_string(&SIZES.map(quickest)).unwrap());
 }

@@ -16,7 +16,13 @@ macro_rules! select {
     // This is what tokio's entry rule expands to, with our coin in place of its own. `BRANCHES` is its constant.
     ($($branches:tt)*) => {{
         let _selecting = $crate::__private::Selecting;
-        $crate::real::select!(@{ start={ $crate::__private::first_branch(BRANCHES) }; () } $($branches)*)
+        $crate::real::select!(@{
+            start={
+                $crate::__private::first_branch(BRANCHES)
+                    .unwrap_or_else(|| $crate::real::macros::support::thread_rng_n(BRANCHES))
+            };
+            ()
+        } $($branches)*)
     }};
 }
 
@@ -38,14 +44,14 @@ macro_rules! try_join {
     }};
 }
 
-/// The branch that this poll of a `select!` tries first.
+/// The branch that this poll of a `select!` tries first, if it is in a run.
 #[track_caller]
-pub fn first_branch(branches: u32) -> u32 {
-    let Some(task) = OrderedTask::current_actor() else { return tokio::macros::support::thread_rng_n(branches) };
+pub fn first_branch(branches: u32) -> Option<u32> {
+    let task = OrderedTask::current_actor()?;
     let toss = task.coin("select", branches as usize);
     if toss.is_on_tape && task.world().is_narrated() {
         let (site, branch) = (Location::caller(), toss.side + 1);
         task.world().note(format!("the `select!` at {}:{} tried its branch {branch} first", site.file(), site.line()));
     }
-    toss.side as u32
+    Some(toss.side as u32)
 }

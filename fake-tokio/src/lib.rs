@@ -16,21 +16,21 @@ pub use tokio::*;
 #[doc(no_inline)]
 pub use tokio as real;
 
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 mod branches;
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 mod older;
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 mod preempt;
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 pub mod sync;
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 pub mod task;
 
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 pub use task::spawn;
 
-#[cfg(feature = "simulation")]
+#[cfg(all(feature = "simulation", feature = "renamed"))]
 #[doc(hidden)]
 pub mod __private {
     pub use crate::branches::first_branch;
@@ -38,13 +38,13 @@ pub mod __private {
 }
 
 /// tokio's child processes. Inside a run they are the fakes that the test describes with `winddown::process`.
-#[cfg(all(feature = "simulation", not(loom)))]
+#[cfg(all(feature = "simulation", feature = "renamed", not(loom)))]
 pub mod process {
     pub use winddown_process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 }
 
 /// tokio's signals. Inside a run they are those that the test or its platform sends.
-#[cfg(all(feature = "simulation", not(loom)))]
+#[cfg(all(feature = "simulation", feature = "renamed", not(loom)))]
 pub mod signal {
     #[cfg(windows)]
     pub use tokio::signal::windows;

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::future::Future;
 use std::ops::{Deref, DerefMut};
+use std::task::{Context, Poll};
 
 use tokio::runtime::Handle;
-use tokio::task::{AbortHandle, LocalSet};
+use tokio::task::{AbortHandle, Id, JoinError, LocalSet};
 
 use super::Ordered;
 
-/// Wraps [`tokio::task::JoinSet`], and gives its other methods through `Deref`. `into` converts either way.
+/// Wraps [`tokio::task::JoinSet`], and derefs to it. `into` converts either way.
 pub struct JoinSet<T>(tokio::task::JoinSet<T>);
 
 impl<T> JoinSet<T> {
@@ -58,6 +59,59 @@ impl<T: 'static> JoinSet<T> {
     #[track_caller]
     pub fn spawn_local_on<F: Future<Output = T> + 'static>(&mut self, task: F, local_set: &LocalSet) -> AbortHandle {
         self.0.spawn_local_on(Ordered::new(task), local_set)
+    }
+
+    /// As [`tokio::task::JoinSet::spawn_blocking`].
+    #[track_caller]
+    pub fn spawn_blocking<F: FnOnce() -> T + Send + 'static>(&mut self, f: F) -> AbortHandle
+    where
+        T: Send,
+    {
+        self.0.spawn_blocking(f)
+    }
+
+    /// As [`tokio::task::JoinSet::spawn_blocking_on`].
+    #[track_caller]
+    pub fn spawn_blocking_on<F: FnOnce() -> T + Send + 'static>(&mut self, f: F, handle: &Handle) -> AbortHandle
+    where
+        T: Send,
+    {
+        self.0.spawn_blocking_on(f, handle)
+    }
+
+    /// As [`tokio::task::JoinSet::join_next`].
+    pub async fn join_next(&mut self) -> Option<Result<T, JoinError>> {
+        self.0.join_next().await
+    }
+
+    /// As [`tokio::task::JoinSet::try_join_next`].
+    pub fn try_join_next(&mut self) -> Option<Result<T, JoinError>> {
+        self.0.try_join_next()
+    }
+
+    /// As [`tokio::task::JoinSet::poll_join_next`].
+    pub fn poll_join_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<T, JoinError>>> {
+        self.0.poll_join_next(cx)
+    }
+
+    /// As [`tokio::task::JoinSet::join_next_with_id`].
+    pub async fn join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
+        self.0.join_next_with_id().await
+    }
+
+    /// As [`tokio::task::JoinSet::try_join_next_with_id`].
+    pub fn try_join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
+        self.0.try_join_next_with_id()
+    }
+
+    /// As [`tokio::task::JoinSet::poll_join_next_with_id`].
+    pub fn poll_join_next_with_id(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<(Id, T), JoinError>>> {
+        self.0.poll_join_next_with_id(cx)
+    }
+
+    /// As [`tokio::task::JoinSet::shutdown`].
+    pub async fn shutdown(&mut self) {
+        self.0.shutdown().await;
     }
 
     /// As [`tokio::task::JoinSet::join_all`].

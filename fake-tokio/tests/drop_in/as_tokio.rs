@@ -59,3 +59,14 @@ async fn other_crates_take_our_types() {
     let mut set: tokio::real::task::JoinSet<u8> = JoinSet::from_iter([ready(2)]).into();
     assert_eq!(set.join_next().await.unwrap().unwrap(), 2);
 }
+
+#[tokio::test]
+async fn a_join_sets_methods_can_be_named_by_path() {
+    let mut set = JoinSet::new();
+    let id = JoinSet::spawn_blocking(&mut set, || 1).id();
+    assert_eq!(JoinSet::join_next_with_id(&mut set).await.unwrap().unwrap(), (id, 1));
+    set.spawn(std::future::pending());
+    assert!(JoinSet::try_join_next(&mut set).is_none());
+    JoinSet::shutdown(&mut set).await;
+    assert!(JoinSet::join_next(&mut set).await.is_none());
+}

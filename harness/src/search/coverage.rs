@@ -187,7 +187,10 @@ impl Covered {
                     .push(format!("{} in this shard; only an unsharded search can fail for that", goal.message));
                 None
             }
-            (violation, unreached) => violation.or(unreached).map(|violation| self.failure(violation)),
+            // The notes say what the runs saw instead.
+            (violation, unreached) => violation
+                .or(unreached)
+                .map(|violation| Failure { notes: self.summary.notes.clone(), ..self.failure(violation) }),
         }
     }
 

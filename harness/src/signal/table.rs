@@ -70,6 +70,10 @@ impl Table {
         self.lock().installed.contains(&signal)
     }
 
+    pub(crate) fn has_listener(&self, signal: Sig) -> bool {
+        self.lock().listeners.values().any(|listener| listener.signal == signal)
+    }
+
     pub(super) fn is_in_first_instant(&self) -> bool {
         self.lock().started == self.actor.world().now()
     }

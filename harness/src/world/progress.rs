@@ -37,6 +37,8 @@ pub(crate) struct Progress {
     pub(crate) listening: bool,
     pub(crate) stop: Option<Mark>,
     pub(crate) stop_seen: bool,
+    /// The stop request landed because the run had gone quiet.
+    pub(crate) stopped_at_rest: bool,
     pub(crate) events_at_stop: usize,
     pub(crate) tasks_at_stop: u32,
     /// The latest stop request, end of a bound or change of phase. Limits count from here.

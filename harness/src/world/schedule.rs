@@ -197,6 +197,7 @@ impl State {
             return Decision::Over;
         }
         if stop <= now {
+            self.run.stopped_at_rest = true;
             self.pin(STOP_STEP, true);
             return Decision::Release(STOP_STEP);
         }

@@ -30,6 +30,15 @@ impl World {
     pub fn is_stop_requested(&self) -> bool {
         self.with(|state| state.run.stop.is_some())
     }
+
+    /// Whether the stop request waited for its time: until the run had gone quiet, or the test's script asked for it.
+    /// Any other was aimed by the search, at a program that was in the middle of something.
+    pub fn is_stop_unhurried(&self) -> bool {
+        self.with(|state| {
+            let is_scripted = state.agenda.steps[STOP_STEP as usize].owner == Owner::Script;
+            state.run.stop.is_some() && (state.run.stopped_at_rest || is_scripted)
+        })
+    }
 }
 
 /// The future of the stop request. Any number of tasks may wait on one each.

@@ -1,23 +1,27 @@
 //! A load balancer that hears of a stop late.
 
+use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hyper::StatusCode;
 use tokio::sync::SetOnce;
 use winddown_harness::fake::{Actor, Shared};
-use winddown_harness::platform::Instance;
+use winddown_harness::platform::{Instance, RoutedRequest};
 use winddown_harness::{Violation, Window};
 
-use crate::{Client, Clients, Sent, dial, rules};
+use crate::dial::Channel;
+use crate::{Client, Clients, Sent, rules};
 
 /// A load balancer in front of a [`Listener`](crate::Listener).
 ///
 /// It routes from when the program first accepts, or first passes the health check, until the platform withdraws the
 /// instance or the check has failed. It always has another request to send, so the run fails if the listener closes
-/// before then, as it does if a request is refused.
+/// before then, as it does if a request is refused. After that it repeats a refused request elsewhere if that is
+/// safe. Any other is lost, as is one that gets a 503, and fails the run.
 ///
 /// For a listener called `api`, its events are `api.balancer.routing`, `api.balancer.healthy` and
-/// `api.balancer.unhealthy`, and its steps `api.balancer.probe` and `api.balancer.remove`.
+/// `api.balancer.unhealthy`, and its steps `api.balancer.probe`, `api.balancer.idle` and `api.balancer.remove`.
 #[derive(Clone, Debug)]
 pub struct Balancer {
     clients: Clients,
@@ -43,13 +47,6 @@ struct HealthCheck {
 impl Balancer {
     pub(crate) fn new(clients: Clients) -> Balancer {
         let actor = clients.actor().world().actor(&format!("{}.balancer", clients.actor().name()));
-        actor.require("routing", || {
-            let name = clients.actor().name();
-            Violation::new(
-                rules::UNSERVED,
-                format!("in no run did {name} accept connections and pass its health check"),
-            )
-        });
         let state = Shared::new(Target { check: None, lag: Window::millis(0, 1000), removed: false });
         let balancer = Balancer { clients, actor, started: Arc::default(), state };
         balancer.clients.outside.spawn(balancer.clone().watch());
@@ -58,8 +55,8 @@ impl Balancer {
 
     /// Probes `path` every `period`, and takes the instance out after `failures` bad answers in a row.
     ///
-    /// A status of 400 or more is bad, and so is no answer within the period. No probe is made between the first good
-    /// answer and the stop request.
+    /// A status of 400 or more is bad, or under a platform's `strict_health` any but 200. So is no answer within the
+    /// period. No probe is made between the first good answer and the stop request.
     ///
     /// # Panics
     /// If `period` or `failures` is zero, or the program is serving already.
@@ -80,7 +77,7 @@ impl Balancer {
 
     /// Sends `client` through the balancer. One that comes after the routing has ended goes to another instance.
     pub fn send(&self, client: Client) -> Sent {
-        self.clients.send_by(client, Some(self.clone()))
+        self.clients.send_by(client, Some(self.clone()), None)
     }
 
     /// Whether a request would be sent to this instance now.
@@ -89,13 +86,30 @@ impl Balancer {
     }
 
     /// Holds a request until the instance has started, and says whether it is sent there.
-    pub(crate) async fn route(&self) -> bool {
+    pub(crate) async fn routes_here(&self) -> bool {
         self.started.wait().await;
-        let is_routing = self.is_routing();
-        if is_routing {
-            self.instance().note_routed_request();
+        self.is_routing()
+    }
+
+    pub(crate) fn route(&self) -> RoutedRequest {
+        self.instance().note_routed_request()
+    }
+
+    /// Resolves when it would close a connection that is idle from now on.
+    pub(crate) async fn idle_timeout(&self) {
+        match self.instance().platform().map(|platform| platform.idle_timeout).filter(|time| !time.is_zero()) {
+            Some(time) => self.actor.step("idle", time).wait().await,
+            None => pending().await,
         }
-        is_routing
+    }
+
+    /// Some run must get as far as routing. If none does, the report gives what was `seen` in the first.
+    fn require_routing(&self, seen: impl FnOnce() -> String) {
+        self.actor.require("routing", || {
+            let message =
+                format!("in no run did the load balancer route to {}: {}", self.clients.actor().name(), seen());
+            Violation::new(rules::UNSERVED, message)
+        });
     }
 
     fn instance(&self) -> Instance {
@@ -112,6 +126,7 @@ impl Balancer {
             }
         };
         let is_closed = self.clients.before_the_end(serves).await.is_some();
+        self.require_routing(|| "the program answered no connection".into());
         if self.is_routing() {
             let (name, what) = (self.clients.actor().name(), if is_closed { "stopped listening" } else { "ended" });
             if self.state.lock().check.is_none() && !self.instance().is_managed() {
@@ -159,19 +174,24 @@ impl Balancer {
         let mut period = self.actor.step("probe", check.period).wait();
         let status = async {
             let stream = self.clients.address.clone().background().connect().await.ok()?;
-            let (reply, _open) = dial::send(&check.probe, stream, None, &self.clients.outside).await.ok()?;
-            Some(reply.await.ok()?.status())
+            let mut channel = Channel::open(&check.probe, stream, &self.clients.outside).await.ok()?;
+            Some(channel.send(&check.probe, None).await.ok()?.status())
         };
         let (status, rest) = tokio::select! {
             biased;
             status = status => (status, Some(period)),
             () = &mut period => (None, None),
         };
-        let healthy = status.is_some_and(|status| status.as_u16() < 400);
-        self.actor.event(if healthy { "healthy" } else { "unhealthy" }).say(|| match status {
-            Some(status) => format!("probes {}: {status}", check.probe.request.uri()),
-            None => format!("probes {}: no answer", check.probe.request.uri()),
-        });
+        let is_strict = self.instance().platform().is_some_and(|platform| platform.strict_health);
+        let healthy =
+            status.is_some_and(|status| if is_strict { status == StatusCode::OK } else { status.as_u16() < 400 });
+        let path = check.probe.request.uri();
+        let answer = || status.map_or("no answer".into(), |status| status.to_string());
+        if !healthy {
+            let wanted = if is_strict { ", and this platform's `strict_health` takes only 200" } else { "" };
+            self.require_routing(|| format!("the health check of {path} got {}{wanted}", answer()));
+        }
+        self.actor.event(if healthy { "healthy" } else { "unhealthy" }).say(|| format!("probes {path}: {}", answer()));
         let next = async {
             if let Some(rest) = rest {
                 rest.await;

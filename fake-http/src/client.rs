@@ -71,7 +71,8 @@ impl Client {
         Client::new(request.into_request(), Habit::OneShot)
     }
 
-    /// After the response, leaves its connection open and idle until the server closes it.
+    /// After the response, leaves its connection open and idle until the server closes it, or
+    /// [`Sent::then`](crate::Sent::then) uses it again.
     #[track_caller]
     pub fn keep_alive(request: impl IntoRequest) -> Client {
         Client::new(request.into_request(), Habit::KeepAlive)
@@ -95,7 +96,8 @@ impl Client {
     }
 
     /// Makes one gRPC call to a `path` such as `/shop.Orders/Place` with an encoded `message`, and keeps its channel
-    /// open. `UNAVAILABLE` is a refusal, and `UNKNOWN`, `INTERNAL` and `DATA_LOSS` are server errors.
+    /// open. `UNAVAILABLE` is a refusal. `CANCELLED`, `UNKNOWN`, `DEADLINE_EXCEEDED`, `ABORTED`, `INTERNAL` and
+    /// `DATA_LOSS` are server errors, and a call that ends with no status is cut off.
     #[cfg(feature = "http2")]
     #[track_caller]
     pub fn grpc(path: &str, message: impl AsRef<[u8]>) -> Client {
@@ -148,9 +150,14 @@ impl Client {
         Client { allows_errors: true, ..self }
     }
 
-    /// Lets the request be cut off, for a client that would reconnect. The summary counts it.
+    /// Lets the request be cut off or lost, for a client that would send it again. The summary counts it.
     pub fn allow_cut_off(self) -> Client {
         Client { allows_cut_off: true, ..self }
+    }
+
+    pub(crate) fn is_grpc(&self) -> bool {
+        let kind = self.request.headers().get(hyper::header::CONTENT_TYPE).map(|kind| kind.as_bytes());
+        matches!(kind.and_then(|kind| kind.strip_prefix(b"application/grpc")), Some([] | [b'+' | b';', ..]))
     }
 
     pub(crate) fn is_http2(&self) -> bool {

@@ -3,21 +3,20 @@
 use std::sync::Arc;
 
 use tokio::sync::SetOnce;
-use winddown_harness::Violation;
 use winddown_harness::fake::{Actor, Shared, Stage};
 use winddown_harness::net::{Address, Tap};
 use winddown_harness::platform::Instance;
 
-use crate::client::Habit;
 use crate::outside::Outside;
 use crate::visit::Visit;
-use crate::{Balancer, Client, Sent, rules};
+use crate::{Balancer, Client, Sent};
 
 /// Sends clients to a [`Listener`](crate::Listener).
 ///
 /// For a listener called `api`, whether its second client waits for the stop request is the choice `api.2.late`. A
 /// client's coming is the step `api.arrive`, and a slow one's wait is `api.pause`. The events are `api.request`, then
-/// `api.answered`, `api.rejected` (an error status), `api.refused` or `api.cut_off`.
+/// `api.answered`, `api.rejected` (an error status), `api.refused` or `api.cut_off`. `api.served` stands for an
+/// answer, or a cut-off that the client allows.
 #[derive(Clone, Debug)]
 pub struct Clients {
     pub(crate) address: Address,
@@ -55,25 +54,17 @@ impl Clients {
 
     /// Sends `client` straight to the listener.
     pub fn send(&self, client: Client) -> Sent {
-        self.send_by(client, None)
+        self.send_by(client, None, None)
     }
 
-    pub(crate) fn send_by(&self, client: Client, balancer: Option<Balancer>) -> Sent {
-        let actor = self.actor();
-        if client.habit != Habit::Silent && !client.allows_cut_off {
-            actor.require("answered", || {
-                let name = actor.name();
-                let message = format!("no run had a request to {name} answered with success");
-                Violation::new(rules::UNSERVED, message)
-            });
-        }
+    pub(crate) fn send_by(&self, client: Client, balancer: Option<Balancer>, follows: Option<Sent>) -> Sent {
         let number = {
             let mut state = self.state.lock();
             state.sent += 1;
             state.sent
         };
-        let sent = Sent(Arc::default());
-        self.outside.spawn(Visit { clients: self.clone(), balancer, client, number, sent: sent.clone() }.run());
+        let sent = Sent { fate: Arc::default(), kept: Shared::default(), clients: self.clone(), balancer };
+        self.outside.spawn(Visit { client, number, follows, sent: sent.clone() }.run());
         sent
     }
 

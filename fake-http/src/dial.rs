@@ -1,13 +1,15 @@
-//! One request over one connection, with hyper's own client.
+//! A connection, with hyper's own client.
 
 use std::pin::Pin;
 
+use hyper::Response;
 use hyper::body::Incoming;
 use hyper::client::conn::http1;
+#[cfg(feature = "http2")]
+use hyper::client::conn::http2;
 use hyper::header::{CONNECTION, HOST, HeaderValue};
-use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
-use winddown_harness::net::Stream;
+use winddown_harness::net::{Stream, Tap};
 
 use crate::Client;
 use crate::client::Habit;
@@ -17,53 +19,72 @@ use crate::upload::{Pause, Upload};
 pub(crate) type Reply = Pin<Box<dyn Future<Output = hyper::Result<Response<Incoming>>> + Send>>;
 
 /// Keeps the connection open.
-pub(crate) type Channel = Box<dyn Send>;
-
-pub(crate) async fn send(
-    client: &Client,
-    stream: Stream,
-    pause: Option<Pause>,
-    outside: &Outside,
-) -> hyper::Result<(Reply, Channel)> {
-    let mut request = client.request.clone().map(|body| Upload::new(body, pause));
-    if client.is_http2() {
-        return send_http2(request, stream, outside).await;
-    }
-    request.headers_mut().entry(HOST).or_insert(HeaderValue::from_static("localhost"));
-    if client.habit != Habit::KeepAlive {
-        request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
-    }
-    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-    outside.spawn(connection);
-    Ok((Box::pin(sender.send_request(request)), Box::new(sender)))
+#[derive(Debug)]
+pub(crate) struct Channel {
+    sender: Sender,
+    pub(crate) tap: Tap,
 }
 
-#[cfg(feature = "http2")]
-async fn send_http2(
-    mut request: Request<Upload>,
-    stream: Stream,
-    outside: &Outside,
-) -> hyper::Result<(Reply, Channel)> {
-    if request.uri().scheme().is_none() {
-        *request.uri_mut() = format!("http://localhost{}", request.uri()).parse().expect("a path follows a host");
-    }
-    let (mut sender, connection) = hyper::client::conn::http2::handshake(outside.clone(), TokioIo::new(stream)).await?;
-    outside.spawn(connection);
-    Ok((Box::pin(sender.send_request(request)), Box::new(sender)))
+#[derive(Debug)]
+enum Sender {
+    Http1(http1::SendRequest<Upload>),
+    #[cfg(feature = "http2")]
+    Http2(http2::SendRequest<Upload>),
 }
 
-#[cfg(not(feature = "http2"))]
-async fn send_http2(_: Request<Upload>, _: Stream, _: &Outside) -> hyper::Result<(Reply, Channel)> {
-    panic!("winddown: an HTTP/2 request needs the `http2` feature")
+impl Channel {
+    pub(crate) async fn open(client: &Client, stream: Stream, outside: &Outside) -> hyper::Result<Channel> {
+        let (tap, stream) = (stream.tap(), TokioIo::new(stream));
+        #[cfg(feature = "http2")]
+        if client.is_http2() {
+            let (sender, connection) = http2::handshake(outside.clone(), stream).await?;
+            outside.spawn(connection);
+            return Ok(Channel { sender: Sender::Http2(sender), tap });
+        }
+        assert!(!client.is_http2(), "winddown: an HTTP/2 request needs the `http2` feature");
+        let (sender, connection) = http1::handshake(stream).await?;
+        outside.spawn(connection);
+        Ok(Channel { sender: Sender::Http1(sender), tap })
+    }
+
+    /// Whether `client` can use it, as far as this end knows.
+    pub(crate) async fn suits(&mut self, client: &Client) -> bool {
+        match &mut self.sender {
+            Sender::Http1(sender) => !client.is_http2() && sender.ready().await.is_ok(),
+            #[cfg(feature = "http2")]
+            Sender::Http2(sender) => client.is_http2() && sender.ready().await.is_ok(),
+        }
+    }
+
+    pub(crate) fn send(&mut self, client: &Client, pause: Option<Pause>) -> Reply {
+        let mut request = client.request.clone().map(|body| Upload::new(body, pause));
+        match &mut self.sender {
+            Sender::Http1(sender) => {
+                request.headers_mut().entry(HOST).or_insert(HeaderValue::from_static("localhost"));
+                if client.habit != Habit::KeepAlive {
+                    request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
+                }
+                Box::pin(sender.send_request(request))
+            }
+            #[cfg(feature = "http2")]
+            Sender::Http2(sender) => {
+                if request.uri().scheme().is_none() {
+                    let uri = format!("http://localhost{}", request.uri());
+                    *request.uri_mut() = uri.parse().expect("a path follows a host");
+                }
+                Box::pin(sender.send_request(request))
+            }
+        }
+    }
 }
 
 /// Whether an HTTP/2 server has said that it did not take the request.
 #[cfg(feature = "http2")]
 pub(crate) fn is_disowned(error: &hyper::Error) -> bool {
     let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<h2::Error>());
-    cause.is_some_and(|cause| match cause.reason() {
-        Some(h2::Reason::NO_ERROR) => cause.is_go_away(),
-        reason => reason == Some(h2::Reason::REFUSED_STREAM),
+    // h2 gives the server's GOAWAY, whatever its reason, only to the streams above the last one that it names.
+    cause.is_some_and(|cause| {
+        cause.is_remote() && (cause.is_go_away() || cause.reason() == Some(h2::Reason::REFUSED_STREAM))
     })
 }
 

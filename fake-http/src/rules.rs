@@ -8,10 +8,10 @@ pub const CUT_OFF: Rule = Rule::new(
     "Stop accepting, then wait for the requests in flight, and end each endless response, before returning.",
 );
 
-/// The server turned traffic away while a load balancer was still sending it.
+/// The server turned away traffic that a load balancer had sent it, or was still sending.
 pub const REFUSED_TOO_SOON: Rule = Rule::new(
     "request refused too soon",
-    "A load balancer hears of a stop late. Wait in preStop, or fail the health check and keep serving, until it has.",
+    "A load balancer hears of a stop late. Wait in preStop, or keep serving after the signal, until it has heard and its last request has arrived.",
 );
 
 /// A response had a server error's status.

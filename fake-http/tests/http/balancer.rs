@@ -1,4 +1,5 @@
 use winddown_harness::platform::Platform;
+use winddown_harness::platform::rules::SIGKILL;
 use winddown_http::{Client, Listener, rules};
 
 use super::server::{GRACEFUL, Server};
@@ -53,11 +54,57 @@ fn with_only_a_health_check_the_server_must_outlast_the_probes_and_the_lag() {
     passes(move || probed("/ready", 5200 * MS));
     breaks(rules::REFUSED_TOO_SOON, move || probed("/ready", 4900 * MS));
     breaks(rules::REFUSED_TOO_SOON, move || probed("/echo", 9 * SECOND));
-    breaks(Rule::VACUOUS, move || probed("/raedy", 5200 * MS));
+    let failure = breaks(Rule::VACUOUS, move || probed("/raedy", 5200 * MS));
+    assert!(failure.message.contains("/raedy got 404 Not Found"), "{failure}");
 }
 
 #[test]
 fn a_balancer_that_nothing_can_tell_says_so() {
     let failure = breaks(rules::REFUSED_TOO_SOON, || behind_balancer(Platform::docker(), GRACEFUL, "/work"));
     assert!(failure.to_string().contains("give it a `health_check`"), "{failure}");
+}
+
+#[test]
+fn a_routed_request_that_cannot_be_repeated_is_lost_when_it_is_refused() {
+    let failure = breaks(rules::REFUSED_TOO_SOON, || behind_balancer(Platform::heroku(), GRACEFUL, "POST /work"));
+    assert!(failure.message.contains("is lost"), "{failure}");
+    passes(|| behind_balancer(Platform::heroku(), Server { lingers: SECOND, ..GRACEFUL }, "POST /work"));
+    passes(|| behind_balancer(Platform::heroku(), GRACEFUL, "PUT /work"));
+}
+
+#[test]
+fn a_503_loses_a_request_that_was_routed_before_the_withdrawal() {
+    let server = Server { lingers: SECOND, ..GRACEFUL };
+    let failure = breaks(rules::REFUSED_TOO_SOON, move || behind_balancer(Platform::heroku(), server, "/ready"));
+    assert!(failure.message.contains("503") && failure.message.contains("is lost"), "{failure}");
+}
+
+#[test]
+fn cloud_run_signals_once_its_requests_have_ended_or_had_their_time() {
+    let abrupt = |platform| behind_balancer(platform, Server { drains: false, ..GRACEFUL }, "POST /work");
+    passes(move || abrupt(Platform::cloud_run()));
+    breaks(rules::CUT_OFF, move || abrupt(Platform::cloud_run().request_wait(SECOND)));
+}
+
+#[test]
+fn an_alb_takes_only_200_for_healthy() {
+    let probed = |platform| async move {
+        let listener = Listener::new("api");
+        listener.balancer().health_check("/empty", 30 * SECOND, 2).send(Client::one_shot("/work"));
+        GRACEFUL.run(platform, listener).await;
+    };
+    let failure = breaks(Rule::VACUOUS, move || probed(Platform::ecs_alb()));
+    assert!(failure.message.contains("204 No Content"), "{failure}");
+    passes(move || probed(Platform::ecs_alb().strict_health(false)));
+}
+
+#[test]
+fn an_alb_closes_its_idle_connections_before_the_signal() {
+    let waits_for_idle = |platform| async move {
+        let listener = Listener::new("api");
+        listener.balancer().send(Client::keep_alive("/work"));
+        Server { closes_idle: false, ..GRACEFUL }.run(platform, listener).await;
+    };
+    passes(move || waits_for_idle(Platform::ecs_alb()));
+    breaks(SIGKILL, move || waits_for_idle(Platform::ecs_alb().idle_timeout(400 * SECOND)));
 }

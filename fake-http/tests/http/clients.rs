@@ -67,7 +67,13 @@ fn a_server_error_fails_the_run_unless_its_client_allows_that() {
 
 #[test]
 fn a_mistyped_request_cannot_pass() {
-    breaks(Rule::VACUOUS, || async { _ = serves(GRACEFUL, [Client::one_shot("/wrok")]).await });
+    for client in [Client::one_shot("/wrok"), Client::one_shot("/wrok").allow_cut_off()] {
+        let failure = breaks(Rule::VACUOUS, move || {
+            let client = client.clone();
+            async { _ = serves(GRACEFUL, [client]).await }
+        });
+        assert!(failure.message.contains("#1 (GET /wrok) was answered with 404 Not Found"), "{failure}");
+    }
     breaks(Rule::MISUSE, || async { _ = Client::one_shot("work") });
     breaks(Rule::MISUSE, || async { _ = Client::one_shot("/").header("x-note", "a\r\nhost: b") });
 }
@@ -84,4 +90,10 @@ fn clients_outlive_a_kill_and_see_it() {
         shutdown_requested().await;
         kill().await;
     });
+}
+
+#[test]
+fn a_rejected_request_among_good_ones_gets_a_note() {
+    let summary = passes(|| async { _ = serves(GRACEFUL, ["/work", "/wrok"].map(Client::one_shot)).await });
+    assert_eq!(summary.notes, ["api #2 (GET /wrok) was answered with 404 Not Found in some runs"]);
 }

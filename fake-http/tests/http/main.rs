@@ -2,6 +2,7 @@
 
 mod balancer;
 mod clients;
+mod raw;
 mod server;
 
 use std::time::Duration;

@@ -26,9 +26,10 @@ pub struct Server {
     pub lingers: Duration,
     pub drains: bool,
     pub drops_listener: bool,
+    pub closes_idle: bool,
 }
 
-pub const GRACEFUL: Server = Server { lingers: Duration::ZERO, drains: true, drops_listener: true };
+pub const GRACEFUL: Server = Server { lingers: Duration::ZERO, drains: true, drops_listener: true, closes_idle: true };
 
 impl Server {
     pub async fn run(self, platform: Platform, listener: Listener) {
@@ -60,7 +61,9 @@ impl Server {
         }
         let _kept = (!self.drops_listener).then_some(listener);
         if self.drains {
-            closing.cancel();
+            if self.closes_idle {
+                closing.cancel();
+            }
             connections.close();
             connections.wait().await;
         }
@@ -71,6 +74,7 @@ async fn handle(request: Request<Incoming>, unready: bool) -> Result<Response<Fu
     let (status, body) = match request.uri().path() {
         "/ready" => (if unready { 503 } else { 200 }, Bytes::new()),
         "/broken-by-stop" => (if unready { 500 } else { 200 }, Bytes::new()),
+        "/empty" => (204, Bytes::new()),
         "/echo" => (200, request.collect().await.unwrap().to_bytes()),
         "/large" => (200, vec![b'x'; LARGE].into()),
         "/work" => {

@@ -135,6 +135,7 @@ impl Connection {
         let (outgoing, incoming) = pipes.of(side);
         let _stale = [incoming.reader.take(), outgoing.writer.take()];
         if !std::mem::replace(&mut incoming.abandoned, true) {
+            outgoing.severed = at_once && outgoing.end == Notice::Unsent;
             // As on Linux, closing with unread input resets the connection.
             let resets = incoming.discard() || outgoing.reset != Notice::Unsent;
             if resets { outgoing.reset.send() } else { outgoing.end.send() }
@@ -172,6 +173,11 @@ impl Tap {
     /// Whether the other end has not been closed.
     pub fn is_peer_open(&self) -> bool {
         !self.connection.pipes.lock().of(self.side).0.abandoned
+    }
+
+    /// Whether the other end was closed by the exit of its process, before it had ended its stream itself.
+    pub fn is_severed(&self) -> bool {
+        self.connection.pipes.lock().of(self.side).1.severed
     }
 
     /// Closes the other end as the exit of its process would. What it has written arrives at once, and whatever

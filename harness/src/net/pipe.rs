@@ -38,6 +38,8 @@ pub(super) struct Pipe {
     pub(super) deliveries: u64,
     /// The reading side has closed.
     pub(super) abandoned: bool,
+    /// The writing side died before it had ended the stream.
+    pub(super) severed: bool,
     pub(super) written: u64,
     pub(super) read: u64,
     pub(super) reader: Option<Waker>,

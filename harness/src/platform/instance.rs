@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Platform;
 use super::sequence::Sequence;
 use crate::fake::{Shared, World};
 use crate::signal::Sig;
@@ -22,6 +23,7 @@ pub(super) struct Surroundings {
     pub(super) withdraws: bool,
     pub(super) withdrawn: bool,
     pub(super) last_routed: Option<Duration>,
+    pub(super) open_requests: usize,
     pub(super) on_end: Vec<Arc<dyn Fn() + Send + Sync>>,
     pub(super) on_broadcast: Vec<Arc<dyn Fn(Sig) + Send + Sync>>,
 }
@@ -30,6 +32,11 @@ impl Instance {
     /// The instance of this run. It exists with or without a platform.
     pub fn of(world: &World) -> Instance {
         world.shared(|| Instance { world: world.clone(), state: Shared::default() })
+    }
+
+    /// The platform that is running the program, if one is.
+    pub fn platform(&self) -> Option<Platform> {
+        self.state.lock().sequence.as_ref().map(|sequence| sequence.platform)
     }
 
     /// Whether its platform takes it out of service at a stop.
@@ -42,9 +49,12 @@ impl Instance {
         self.state.lock().withdrawn
     }
 
-    /// Records that a load balancer sends it a request now.
-    pub fn note_routed_request(&self) {
-        self.state.lock().last_routed = Some(self.world.now());
+    /// Records that a load balancer sends it a request now, which is under way until the result is dropped.
+    pub fn note_routed_request(&self) -> RoutedRequest {
+        let mut state = self.state.lock();
+        state.last_routed = Some(self.world.now());
+        state.open_requests += 1;
+        RoutedRequest(self.clone())
     }
 
     /// Calls `hook` as a platform's program returns, exits or is killed, while what fakes record still counts.
@@ -55,6 +65,22 @@ impl Instance {
     /// Calls `hook` when the platform signals every process of the service, and not only the program.
     pub fn on_broadcast(&self, hook: impl Fn(Sig) + Send + Sync + 'static) {
         self.state.lock().on_broadcast.push(Arc::new(hook));
+    }
+}
+
+/// A request that is under way. See [`Platform::request_wait`].
+#[derive(Debug)]
+pub struct RoutedRequest(Instance);
+
+impl Drop for RoutedRequest {
+    fn drop(&mut self) {
+        let mut state = self.0.state.lock();
+        state.open_requests -= 1;
+        let waiting = state.sequence.clone().filter(|_| state.open_requests == 0);
+        drop(state);
+        if let Some(sequence) = waiting {
+            sequence.requests_ended();
+        }
     }
 }
 

@@ -13,18 +13,20 @@
 //! ```
 //!
 //! For a platform called `kubernetes`, the steps are `kubernetes.signal` (when the signal does not come with the
-//! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. `program.exit` is an event.
+//! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. The events are `program.exit`,
+//! and `program.up` when the signal comes to a program that has been left alone until then.
 
 mod instance;
 pub mod rules;
 mod run;
 mod sequence;
 mod settings;
+mod status;
 #[cfg(feature = "serde")]
 mod table;
 mod text;
 
-pub use instance::Instance;
+pub use instance::{Instance, RoutedRequest};
 pub use run::{Ended, exit};
 pub use settings::Platform;
 pub use text::ParsePlatformError;

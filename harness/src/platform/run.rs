@@ -6,6 +6,7 @@ use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
 use super::sequence::Sequence;
+use super::status::Status;
 use super::{Instance, Platform};
 use crate::fake::{Stage, World};
 use crate::signal::Sig;
@@ -45,6 +46,8 @@ impl Platform {
     ///
     /// The run fails if the program dies of the signal or is still there for SIGKILL. Await this in the test body, not
     /// in a task. Unless the program returns, every task is dropped as by [`kill`](crate::kill).
+    ///
+    /// The search fails as vacuous if the program, left alone, always returns `Err` or exits with an error.
     #[track_caller]
     pub fn run<F: IntoFuture>(self, program: F) -> impl Future<Output = Ended<F::Output>> {
         let world = World::current();
@@ -78,6 +81,7 @@ impl Platform {
                 poll_fn(|_| if is_dead() { Poll::Ready(()) } else { Poll::Pending }).await;
             } else {
                 world.actor("program").event("exit").record();
+                sequence.judge_own_end(Status::of(&output), None);
                 sequence.end(None);
             }
             Ended::Returned(output)
@@ -127,9 +131,7 @@ pub fn exit(code: i32) -> ! {
         let Some(sequence) = sequence else { panic!("winddown: `exit` needs a program that `Platform::run` runs") };
         let program = world.actor("program");
         program.event("exit").at(Location::caller()).say(|| format!("exits with code {code}"));
-        if code != 0 {
-            program.count("non-zero exit");
-        }
+        sequence.judge_own_end(Status::Exited(code), Some(Location::caller()));
         sequence.halt(Ended::Exited(code));
     }
     resume_unwind(Box::new(Exiting))

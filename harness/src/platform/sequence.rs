@@ -3,8 +3,9 @@
 use std::convert::Infallible;
 use std::time::Duration;
 
+use super::status::Status;
 use super::{Ended, Instance, Platform, rules};
-use crate::fake::{Actor, Brief, Scheduled, Shared, World};
+use crate::fake::{Actor, Brief, Scheduled, Shared, Site, World};
 use crate::signal::FIRST_INSTANT;
 use crate::signal::table::{Arrival, Table};
 use crate::{Violation, Window};
@@ -14,7 +15,7 @@ pub(super) type Cut = Ended<Infallible>;
 
 #[derive(Clone)]
 pub(super) struct Sequence {
-    platform: Platform,
+    pub(super) platform: Platform,
     actor: Actor,
     started: Duration,
     state: Shared<Progress>,
@@ -23,10 +24,25 @@ pub(super) struct Sequence {
 #[derive(Default)]
 struct Progress {
     signalled: Option<Duration>,
-    discarded: bool,
+    /// What became of the signal, unless a listener got it.
+    unheard: Option<Unheard>,
+    /// The signal, while it waits for requests.
+    held_signal: Option<Scheduled>,
     steps: Vec<Scheduled>,
     over: bool,
     cut: Option<Cut>,
+}
+
+#[derive(Clone, Copy)]
+enum Unheard {
+    NoHandler,
+    NoListener,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Delivery {
+    First,
+    Repeat,
 }
 
 impl Sequence {
@@ -66,7 +82,23 @@ impl Sequence {
                 left => self.after("withdraw", Duration::ZERO..=left, Sequence::withdraw),
             }
         }
-        if due > now { self.after("signal", due - now, Sequence::signal) } else { self.signal() }
+        if due > now { self.after("signal", due - now, Sequence::await_requests) } else { self.await_requests() }
+    }
+
+    fn await_requests(&self) {
+        let (wait, sequence) = (self.platform.request_wait, self.clone());
+        if wait.is_zero() || Instance::of(self.world()).state.lock().open_requests == 0 {
+            return self.signal();
+        }
+        self.actor.event("waiting").say(|| format!("waits up to {} for the requests in flight", Brief(wait)));
+        let step = self.actor.step("signal", wait).then(move |_| sequence.signal());
+        self.state.lock().held_signal = Some(step);
+    }
+
+    pub(super) fn requests_ended(&self) {
+        let Some(step) = self.state.lock().held_signal.take() else { return };
+        step.cancel();
+        self.after("signal", Duration::ZERO, Sequence::signal);
     }
 
     fn withdraw(&self) {
@@ -84,7 +116,12 @@ impl Sequence {
         if withdraws && endpoint_lag <= lead {
             self.withdraw();
         }
-        self.state.lock().signalled = Some(self.world().now());
+        let mut state = self.state.lock();
+        (state.signalled, state.held_signal) = (Some(self.world().now()), None);
+        drop(state);
+        if freezes || self.world().is_stop_unhurried() {
+            self.world().actor("program").event("up").record();
+        }
         if freezes && left.is_zero() {
             return self.time_up();
         }
@@ -97,21 +134,28 @@ impl Sequence {
         if repeats {
             self.after("repeat", Window::ANY_TIME, Sequence::repeat);
         }
-        self.deliver();
+        self.deliver(Delivery::First);
     }
 
     fn repeat(&self) {
         self.actor.event("send").say(|| format!("sends {} again", self.platform.stop_signal));
-        self.deliver();
+        self.deliver(Delivery::Repeat);
     }
 
-    fn deliver(&self) {
+    fn deliver(&self, delivery: Delivery) {
         let (signal, table) = (self.platform.stop_signal, Table::of(self.world()));
-        match table.deliver(signal) {
-            Arrival::Handled => {}
-            Arrival::Discarded => self.state.lock().discarded = true,
+        let is_heard = table.has_listener(signal);
+        let unheard = match table.deliver(signal) {
+            Arrival::Handled => (!is_heard).then_some(Unheard::NoListener),
+            Arrival::Discarded => Some(Unheard::NoHandler),
             Arrival::Fatal => return self.kill(Ended::Signalled(signal), || table.fail_unhandled(signal)),
+        };
+        let mut state = self.state.lock();
+        // A repeat that finds nobody takes nothing from a signal that was heard.
+        if delivery == Delivery::First || unheard.is_none() {
+            state.unheard = unheard;
         }
+        drop(state);
         if self.platform.signals_children {
             let hooks = Instance::of(self.world()).state.lock().on_broadcast.clone();
             hooks.iter().for_each(|hook| hook(signal));
@@ -120,18 +164,50 @@ impl Sequence {
 
     fn time_up(&self) {
         self.actor.event("kill").say(|| "sends SIGKILL".into());
-        self.kill(Ended::Killed, || {
-            let Platform { name, stop_signal, .. } = self.platform;
-            let left = Brief(self.platform.kill_after());
-            let cause = match self.state.lock().discarded {
-                true => ", which PID 1 had discarded for want of a handler",
-                false => "",
-            };
-            let message = format!("{name} killed the program {left} after {stop_signal}{cause}");
-            let mut violation = Violation::new(rules::SIGKILL, message);
-            violation.detail = self.world().still_pending();
-            self.world().fail(violation);
-        });
+        self.kill(Ended::Killed, || self.world().fail(self.why_killed()));
+    }
+
+    fn why_killed(&self) -> Violation {
+        let Platform { name, stop_signal, .. } = self.platform;
+        let killed = format!("{name} killed the program {} after {stop_signal}", Brief(self.platform.kill_after()));
+        let cause = match self.state.lock().unheard {
+            Some(Unheard::NoHandler) => "which PID 1 had discarded for want of a handler",
+            Some(Unheard::NoListener) => "which came when its listeners were gone",
+            None => {
+                let mut violation = Violation::new(rules::SIGKILL, killed);
+                violation.detail = self.world().still_pending();
+                return violation;
+            }
+        };
+        let violation = Violation::new(rules::UNHEARD, format!("{killed}, {cause}"));
+        match Table::of(self.world()).has_listener(stop_signal) {
+            true => {
+                violation.detail("It began to listen only after the signal, which is not kept for a later listener.")
+            }
+            false => violation,
+        }
+    }
+
+    /// The program ends itself. An error before the signal may be its right answer to a fault, so that fails only a
+    /// search in which it never stays up. A signal that is aimed at its start-up is no proof that it does.
+    pub(super) fn judge_own_end(&self, status: Status, site: Option<Site>) {
+        let program = self.world().actor("program");
+        if status.is_error() {
+            program.count("non-zero exit");
+        }
+        if self.state.lock().signalled.is_some() {
+            return;
+        }
+        self.world().caveat(&format!("runs in which the program {status} before any signal tested no stop"));
+        if status.is_error() {
+            program.require("up", || {
+                let place = site.map(|site| format!(" at {}:{}", site.file(), site.line())).unwrap_or_default();
+                let uptime = Brief(self.world().now() - self.started);
+                let message =
+                    format!("the program {status}{place} after {uptime}, before any signal, and no run kept it up");
+                Violation::new(rules::NEVER_UP, message)
+            });
+        }
     }
 
     fn kill(&self, cut: Cut, fail: impl FnOnce()) {
@@ -163,7 +239,8 @@ impl Sequence {
             return;
         }
         state.cut = cut;
-        let (steps, signalled) = (std::mem::take(&mut state.steps), state.signalled);
+        let (mut steps, signalled) = (std::mem::take(&mut state.steps), state.signalled);
+        steps.extend(state.held_signal.take());
         drop(state);
         steps.iter().for_each(Scheduled::cancel);
         let instance = Instance::of(self.world());

@@ -58,6 +58,12 @@ settings! {
     withdraws: bool,
     /// For how long after that, at most, requests still come.
     endpoint_lag: Duration,
+    /// For how long, at most, the signal waits for the requests that the load balancer has routed.
+    request_wait: Duration,
+    /// After how long the load balancer closes an idle connection. With zero it never does.
+    idle_timeout: Duration,
+    /// Whether the load balancer's health check takes only 200 for healthy, and not any status below 400.
+    strict_health: bool,
     /// The signal that asks the program to stop.
     stop_signal: Sig,
     /// Whether the program is PID 1, where a signal with no handler is discarded. Under `tini` it is not.
@@ -98,6 +104,9 @@ impl Platform {
             drain: Duration::ZERO,
             withdraws: false,
             endpoint_lag: Duration::ZERO,
+            request_wait: Duration::ZERO,
+            idle_timeout: Duration::ZERO,
+            strict_health: false,
             stop_signal: Sig::Term,
             pid_1: false,
             repeats: false,
@@ -119,9 +128,11 @@ impl Platform {
         Platform::plain("ecs", secs(30)).pid_1(true)
     }
 
-    /// ECS behind an Application Load Balancer, whose 300 s deregistration delay passes before the signal.
+    /// ECS behind an Application Load Balancer, whose 300 s deregistration delay passes before the signal. It closes
+    /// a connection that has been idle for 60 s, and takes only 200 for healthy.
     pub const fn ecs_alb() -> Platform {
-        Platform { name: "ecs-alb", ..Platform::ecs() }.withdraws(true).endpoint_lag(secs(2)).drain(secs(300))
+        let ecs = Platform { name: "ecs-alb", ..Platform::ecs() };
+        ecs.withdraws(true).endpoint_lag(secs(2)).drain(secs(300)).idle_timeout(secs(60)).strict_health(true)
     }
 
     /// With no extension: no signal, and no time after the last invocation.
@@ -149,9 +160,10 @@ impl Platform {
         Platform::plain("systemd", secs(90)).signals_children(true)
     }
 
-    /// 10 s, after the instance has been taken out of service.
+    /// 10 s, after the instance has been taken out of service and its requests have ended or had their 300 s.
+    /// With no handler the signal ends the program at once.
     pub const fn cloud_run() -> Platform {
-        Platform::plain("cloud-run", secs(10)).pid_1(true).withdraws(true)
+        Platform::plain("cloud-run", secs(10)).withdraws(true).request_wait(secs(300))
     }
 
     /// 30 s. The signal goes to every process, and may come again.

@@ -6,7 +6,7 @@ use winddown_harness::platform::{Ended, Platform, exit};
 use winddown_harness::signal::Sig;
 use winddown_harness::signal::rules::UNHANDLED;
 use winddown_harness::signal::unix::{SignalKind, signal};
-use winddown_harness::{Ledger, Script, Work, phase};
+use winddown_harness::{Ledger, Script, Window, Work, choose, delay, phase};
 
 use super::*;
 
@@ -47,6 +47,7 @@ fn with_no_handler_pid_1_lasts_until_sigkill_and_any_other_process_dies_at_once(
     let deaf = |platform: Platform| async move { _ = platform.run(pending::<()>()).await };
     assert!(breaks(SIGKILL, move || deaf(Platform::docker())).message.contains("PID 1 had discarded"));
     breaks(UNHANDLED, move || deaf(Platform::docker().pid_1(false)));
+    breaks(UNHANDLED, move || deaf(Platform::cloud_run()));
     passes(|| async {
         let ended = Platform::systemd().allow_kill(true).run(pending::<()>()).await;
         assert_eq!(ended, Ended::Signalled(Sig::Term));
@@ -62,7 +63,8 @@ fn a_late_handler_is_in_time_only_if_something_keeps_the_signal_back() {
         };
         platform.run(program).await;
     };
-    breaks(SIGKILL, move || late(Platform::kubernetes()));
+    let report = breaks(SIGKILL, move || late(Platform::kubernetes())).to_string();
+    assert!(report.contains("began to listen only after") && report.contains("first thing in `main`"), "{report}");
     passes(move || late(Platform::kubernetes().pre_stop(2 * SECOND)));
     passes(move || late(Platform::kubernetes().start_up(2 * SECOND)));
 }
@@ -222,4 +224,91 @@ fn the_signal_of_an_early_stop_comes_as_the_start_up_ends() {
         assert_eq!(start.elapsed(), 5 * SECOND);
     });
     outcome.unwrap_passed();
+}
+
+#[test]
+fn only_a_stop_that_was_heard_is_called_slow() {
+    let deaf_at_times = breaks(SIGKILL, || async {
+        let program = async {
+            while tokio::time::timeout(SECOND, sigterm()).await.is_err() {
+                sleep(SECOND).await;
+            }
+        };
+        Platform::docker().run(program).await;
+    });
+    assert!(deaf_at_times.message.contains("its listeners were gone"), "{deaf_at_times}");
+    assert!(deaf_at_times.rule.hint().contains("never heard"));
+    assert_eq!(breaks(SIGKILL, || stops_in(60 * SECOND, Platform::heroku())).rule.hint(), SIGKILL.hint());
+}
+
+/// A program that stops at once on the signal, unless `work` ends first.
+async fn races<T: Default>(work: impl Future<Output = T>) {
+    let program = async {
+        tokio::select! {
+            biased;
+            () = sigterm() => None,
+            output = work => Some(output),
+        }
+    };
+    Platform::kubernetes().run(async { program.await.unwrap_or_default() }).await;
+}
+
+async fn fails_after(trouble: impl Future<Output = ()>) {
+    let program = async {
+        tokio::select! {
+            biased;
+            () = sigterm() => Ok(()),
+            () = trouble => Err(std::io::Error::other("no database")),
+        }
+    };
+    Platform::kubernetes().run(program).await;
+}
+
+#[test]
+fn a_program_that_always_fails_before_the_signal_is_no_pass() {
+    for time in [Duration::ZERO, 5 * MS, 10 * SECOND] {
+        let exited = breaks(Rule::VACUOUS, move || {
+            races::<()>(async move {
+                sleep(time).await;
+                exit(1)
+            })
+        });
+        assert!(exited.message.starts_with("the program exited with code 1 at "), "{exited}");
+    }
+    let returned = breaks(Rule::VACUOUS, || fails_after(delay("connect", MS..=SECOND)));
+    assert!(returned.message.starts_with("the program returned `Err` after 1ms"), "{returned}");
+    let at_once = breaks(Rule::VACUOUS, || async { _ = Platform::docker().run(async { Err::<u8, _>("no") }).await });
+    assert!(at_once.to_string().contains("the program returned `Err`"), "{at_once}");
+}
+
+#[test]
+fn a_program_that_fails_only_in_some_runs_passes_with_a_note() {
+    let by_choice = |failing| {
+        passes(move || {
+            fails_after(async move {
+                if choose("config", 0..2) != failing {
+                    pending().await
+                }
+            })
+        })
+    };
+    for summary in [by_choice(0), by_choice(1), passes(|| fails_after(delay("upstream", Window::ANY_TIME)))] {
+        assert!(summary.to_string().contains("the program returned `Err` before any signal"), "{summary}");
+    }
+}
+
+#[test]
+fn a_program_that_ends_by_itself_passes_with_a_note() {
+    for summary in [
+        passes(|| races(sleep(SECOND))),
+        passes(|| {
+            races(async {
+                sleep(SECOND).await;
+                Some(1)
+            })
+        }),
+    ] {
+        assert!(summary.to_string().contains("the program returned before any signal"), "{summary}");
+    }
+    assert!(passes(|| fails_after(pending())).notes.is_empty());
 }

@@ -1,6 +1,7 @@
 //! Published servers and shutdown libraries, as they are.
 
 mod axum_server;
+mod frames;
 mod subsystems;
 mod tonic_server;
 

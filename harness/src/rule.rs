@@ -60,8 +60,7 @@ impl Rule {
     pub const PANIC: Rule = Rule::new(
         "panic",
         "A panic in any task fails the run. If a supervisor is meant to catch it, call `winddown::allow_panics()` first.",
-    )
-    .binding_leftovers();
+    );
     /// The two sides of a ledger differ.
     pub const MISMATCH: Rule =
         Rule::new("counts do not match", "Stop taking new items first, then wait until every accepted item is done.");

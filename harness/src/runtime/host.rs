@@ -84,6 +84,11 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
             driver.restart();
             continue;
         }
+        if world.is_dropping_tasks() {
+            drop(runtime);
+            driver.finish();
+            break;
+        }
         excuse_timeout(world, &|| body.signal.from_outside.load(Relaxed) || runtime.metrics().global_queue_depth() > 0);
         driver.finish();
         let mut poll = |cx: &mut Context<'_>| _ = body.future.as_mut().poll_or_empty(cx);

@@ -72,7 +72,7 @@ impl Actor {
 
     fn pick(&self, name: &'static str, options: usize, is_fault: bool) -> usize {
         self.world.with(|state| {
-            if options == 1 || !state.is_live() {
+            if options == 1 || !state.has_future() {
                 return 0;
             }
             let kind = state.names.kind(self.id, name);
@@ -83,7 +83,7 @@ impl Actor {
     /// Counts a decision that is no failure, such as an aborted receive. The summary gives the total.
     pub fn count(&self, name: &'static str) {
         self.world.with(|state| {
-            if state.is_live() {
+            if state.has_future() {
                 let kind = state.names.kind(self.id, name);
                 state.trace.counts(kind).decisions += 1;
             }

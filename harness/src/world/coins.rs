@@ -41,7 +41,7 @@ impl Actor {
     pub fn coin(&self, name: &'static str, sides: usize) -> Toss {
         assert!(sides > 0, "winddown: a coin of {} has no sides", self.name());
         let toss = self.world.with(|state| {
-            (sides > 1 && state.is_live()).then(|| {
+            (sides > 1 && state.has_future()).then(|| {
                 let kind = state.names.kind(self.id, name);
                 state.toss(kind, sides)
             })

@@ -28,7 +28,7 @@ pub enum Next {
     Wait(Option<u64>),
     /// Drop the program's tasks, then call [`Driver::restart`].
     Kill,
-    /// The run is over. Drop the program's tasks.
+    /// The run is over. Drop the program's tasks, then call [`Driver::finish`].
     #[default]
     Over,
 }
@@ -141,7 +141,7 @@ impl Driver {
                 self.0.with(|state| state.begin_lingering());
             }
             (_, Next::Kill) => self.cut_off(),
-            (_, Next::Over) => self.finish(),
+            (_, Next::Over) if !self.0.is_dropping_tasks() => self.finish(),
             _ => {}
         }
         (next, false)
@@ -189,6 +189,15 @@ impl Driver {
         });
         if exits {
             self.judge(Stage::Exit);
+            self.0.with(|state| {
+                // A real exit polls no task again, so neither does this one unless a check wants to see them.
+                if state.violations.is_empty()
+                    && !state.run.lingers
+                    && state.hooks.iter().all(|(stage, _)| *stage != Stage::Settled)
+                {
+                    state.begin_lingering();
+                }
+            });
         }
     }
 
@@ -202,6 +211,9 @@ impl Driver {
 
     /// Ends the run now, if it has not ended.
     pub fn finish(&self) {
+        if self.0.is_dropping_tasks() {
+            self.judge(Stage::Dropped);
+        }
         if self.0.with(|state| state.run.phase != Phase::Over && !state.violations.is_empty()) {
             self.0.run_hooks(Stage::Failed);
         }

@@ -61,6 +61,8 @@ pub enum Stage {
     /// After the exit, every runnable task has run with no time passing and no step released. A future that the
     /// program had aborted or cancelled is dropped by now; one that is still pending was forgotten.
     Settled,
+    /// The leftover tasks have been dropped, as `#[tokio::main]` drops them: judge what outlives the process.
+    Dropped,
     /// The run has failed. This is the time to add a [`World::note`].
     Failed,
 }
@@ -145,6 +147,12 @@ impl World {
     /// Whether the test body has returned. What leftover tasks do after that never cures a loss.
     pub fn has_exited(&self) -> bool {
         !self.with(|state| !state.has_exited())
+    }
+
+    /// Whether the leftover tasks are being dropped. Unlike the rest of what they do after the exit, their destructors
+    /// do run in a real process. No step happens from here on.
+    pub fn is_dropping_tasks(&self) -> bool {
+        self.with(|state| state.run.phase == progress::Phase::Dropping)
     }
 
     /// How many times the program has been killed. A client made in an earlier epoch belongs to a dead process.

@@ -15,6 +15,8 @@ pub(crate) enum Phase {
     Settling,
     /// Leftover tasks run on, to show what they touch.
     Lingering,
+    /// The host is dropping the leftover tasks, as `#[tokio::main]` does.
+    Dropping,
     Over,
 }
 

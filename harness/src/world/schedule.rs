@@ -57,7 +57,7 @@ impl State {
             Phase::Running | Phase::Lingering => {}
             Phase::Doomed | Phase::CutOff => return Decision::Kill,
             Phase::Settling => return self.settle(idle),
-            Phase::Over => return Decision::Over,
+            Phase::Dropping | Phase::Over => return Decision::Over,
         }
         let fresh = self.anchor();
         if self.is_watched() {
@@ -189,7 +189,11 @@ impl State {
             let linger = if self.real_time { REAL_LINGER } else { LINGER };
             let end = milestone.time + linger.time;
             let over = now >= end || beat >= milestone.beat + linger.beats || self.run.tasks == 0;
-            return if over { Decision::Over } else { Decision::Wait(end) };
+            if !over {
+                return Decision::Wait(end);
+            }
+            self.run.phase = Phase::Dropping;
+            return Decision::Over;
         }
         let (deadline, stop) = (self.deadline(boundary), self.unasked_stop());
         if deadline <= now {
@@ -283,6 +287,6 @@ impl State {
     pub(crate) fn begin_lingering(&mut self) {
         self.record(Kind::SETTLED, Subject::new(ActorId::TEST));
         self.run.milestone = self.mark();
-        self.run.phase = if self.run.lingers { Phase::Lingering } else { Phase::Over };
+        self.run.phase = if self.run.lingers { Phase::Lingering } else { Phase::Dropping };
     }
 }

@@ -169,7 +169,12 @@ impl State {
     }
 
     pub(crate) fn has_exited(&self) -> bool {
-        matches!(self.run.phase, Phase::Settling | Phase::Lingering | Phase::Over)
+        matches!(self.run.phase, Phase::Settling | Phase::Lingering | Phase::Dropping | Phase::Over)
+    }
+
+    /// Whether a step, choice or decision can still make a difference.
+    pub(crate) fn has_future(&self) -> bool {
+        !matches!(self.run.phase, Phase::CutOff | Phase::Dropping | Phase::Over)
     }
 
     pub(crate) fn mark(&self) -> Mark {
@@ -275,7 +280,9 @@ impl State {
     pub(crate) fn fail(&mut self, violation: Violation) {
         let binds = match self.run.phase {
             Phase::Running | Phase::Doomed => true,
-            Phase::Settling | Phase::Lingering => self.run.judging || violation.rule.binds_leftovers(),
+            Phase::Settling | Phase::Lingering | Phase::Dropping => {
+                self.run.judging || violation.rule.binds_leftovers()
+            }
             Phase::CutOff | Phase::Over => false,
         };
         if binds {

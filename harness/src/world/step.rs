@@ -60,7 +60,7 @@ impl NewStep<'_> {
         // An unused action must be dropped with the world unlocked.
         let mut action = Some(action);
         let id = actor.world.with_caller(subject.site, |state| {
-            if !state.is_live() {
+            if !state.has_future() {
                 return None;
             }
             let kind = state.names.kind(actor.id, name);

@@ -43,9 +43,10 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
     super::tasks::set_in_test_body(true);
     driver.name_tasks_with(super::tasks::current_name);
     let tasks = Tasks::new(driver.world());
-    let inside = tasks.runtime.enter();
+    let handle = tasks.runtime.handle().clone();
+    let inside = handle.enter();
     let entered = Some(driver.world().enter());
-    let mut stepper = Stepper { driver: &driver, tasks: &tasks, pacer: Pacer::default(), choices, entered };
+    let mut stepper = Stepper { driver: &driver, tasks: Some(tasks), pacer: Pacer::default(), choices, entered };
     let ended = catch_unwind(AssertUnwindSafe(|| test(&mut stepper)));
     let verdict = match stepper.entered {
         None => Ok(()),
@@ -53,7 +54,6 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
         Some(_) => stepper.finish(),
     };
     drop((stepper, inside));
-    drop(tasks);
     driver.world().retire();
     super::tasks::set_in_test_body(false);
     std_clock::thaw();
@@ -67,7 +67,8 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
 /// The controls of a run. See [`by_hand`].
 pub struct Stepper<'a> {
     driver: &'a Driver,
-    tasks: &'a Tasks,
+    /// `None` once the program has exited.
+    tasks: Option<Tasks>,
     pacer: Pacer,
     choices: Choices,
     /// `None` once the test has the verdict, so that its later panics are its own.
@@ -158,7 +159,7 @@ impl Stepper<'_> {
 
     /// Lets spawned tasks run until they all wait. No time passes and no step happens.
     pub fn settle(&mut self) {
-        if !self.tasks.settle(&mut self.pacer) {
+        if self.tasks.as_ref().is_some_and(|tasks| !tasks.settle(&mut self.pacer)) {
             self.give_up("a task never waits, and time cannot pass by hand while one is runnable");
         }
     }
@@ -181,24 +182,31 @@ impl Stepper<'_> {
         });
         self.driver.exit();
         self.run_until(NEVER, |_| false);
+        if self.driver.world().is_dropping_tasks() {
+            self.tasks = None;
+        }
         self.entered = None;
         self.driver.verdict()
     }
 
     fn next(&self) -> Next {
         super::tasks::set_in_test_body(false);
-        let next =
-            self.driver.next(Boundary::Idle, self.tasks.runtime.metrics().num_alive_tasks() - self.pacer.tasks());
+        let alive =
+            self.tasks.as_ref().map_or(0, |tasks| tasks.runtime.metrics().num_alive_tasks() - self.pacer.tasks());
+        let next = self.driver.next(Boundary::Idle, alive);
         super::tasks::set_in_test_body(true);
         next
     }
 
     fn run_until(&mut self, time: Millis, done: impl Fn(&State) -> bool) {
-        while self.driver.world().with(|state| state.is_live() && !done(state)) {
+        while self.driver.world().with(|state| state.has_future() && !done(state)) {
             self.settle();
             match self.next() {
                 Next::Wait(_) if millis(self.now()) >= time => return,
-                Next::Wait(limit) => drop(self.driver.advance_to(self.tasks.jump(limit.unwrap_or(NEVER).min(time)))),
+                Next::Wait(limit) => {
+                    let Some(tasks) = &self.tasks else { return };
+                    self.driver.advance_to(tasks.jump(limit.unwrap_or(NEVER).min(time)));
+                }
                 Next::Kill => self.give_up("a run that is stepped by hand cannot kill the program"),
                 Next::Acted | Next::Run { .. } | Next::Over => {}
             }

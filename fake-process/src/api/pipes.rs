@@ -35,6 +35,10 @@ macro_rules! pipe_end {
             }
         }
 
+        // As tokio's are.
+        impl std::panic::UnwindSafe for $name {}
+        impl std::panic::RefUnwindSafe for $name {}
+
         impl From<tokio::process::$name> for $name {
             fn from(pipe: tokio::process::$name) -> $name {
                 $name(Real(pipe))

@@ -70,3 +70,11 @@ async fn a_join_sets_methods_can_be_named_by_path() {
     JoinSet::shutdown(&mut set).await;
     assert!(JoinSet::join_next(&mut set).await.is_none());
 }
+
+/// A child's pipes may cross `catch_unwind`.
+#[cfg(unix)]
+const _: () = {
+    const fn unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    unwind_safe::<(tokio::real::process::ChildStdin, tokio::real::process::ChildStdout)>();
+    unwind_safe::<(tokio::process::ChildStdin, tokio::process::ChildStdout, tokio::process::ChildStderr)>();
+};

@@ -15,8 +15,8 @@ use crate::{Balancer, Client, Sent};
 ///
 /// For a listener called `api`, whether its second client waits for the stop request is the choice `api.2.late`. A
 /// client's coming is the step `api.arrive`, and a slow one's wait is `api.pause`. The events are `api.request`, then
-/// `api.answered`, `api.rejected` (an error status), `api.refused` or `api.cut_off`. `api.served` stands for an
-/// answer, or a cut-off that the client allows.
+/// `api.answered`, `api.rejected` (an error status), `api.refused` or `api.cut_off`. `api.served` stands for a
+/// good answer, or a stream that had begun.
 #[derive(Clone, Debug)]
 pub struct Clients {
     pub(crate) address: Address,

@@ -27,17 +27,18 @@ impl Visit {
         let (class, status) = classify(&response);
         let class = if self.client.allows_errors { Class::Success } else { class };
         let answered = || format!("was answered with {}", status());
+        self.require_service(answered);
         match class {
             // To end a gRPC stream in this way is to ask its client to call again.
             Class::Unavailable if end == End::Trailers => {
+                self.note_service();
                 return self.refused(Recourse::Repeats, || format!("with {}", status()));
             }
             Class::Unavailable => return self.refused(Recourse::GivesUp, || format!("with {}", status())),
-            Class::Success => self.actor().event("served").record(),
+            Class::Success => self.note_service(),
             Class::ClientError => self.caveat(&format!("{} in some runs", answered())),
             Class::ServerError => {}
         }
-        self.require_an_answer(answered);
         let event = if class == Class::Success { "answered" } else { "rejected" };
         self.tell(event, || format!("#{} is answered with {}", self.number, status()));
         self.actor().count(event);
@@ -70,7 +71,9 @@ impl Visit {
             Loss::Truncated => format!("{cause} in the middle of the response"),
             Loss::NoGrpcStatus => "the response ended with no gRPC status".into(),
         };
-        self.actor().event("served").record();
+        if loss == Loss::Truncated {
+            self.note_service();
+        }
         self.tell("cut_off", || format!("#{} is cut off: {what}", self.number));
         self.actor().count("cut_off");
         if !self.client.allows_cut_off {
@@ -80,7 +83,7 @@ impl Visit {
     }
 
     fn refused(&self, recourse: Recourse, how: impl Fn() -> String) -> Fate {
-        self.require_an_answer(|| format!("was refused {}", how()));
+        self.note_no_answer(|| format!("was refused {}", how()));
         self.tell("refused", || format!("#{} is refused {}", self.number, how()));
         self.actor().count("refused");
         let why = match &self.sent.balancer {
@@ -96,9 +99,20 @@ impl Visit {
         Fate::Refused
     }
 
+    /// A client that may be cut off, such as a long poll, may rightly get no answer in any run.
+    pub(crate) fn note_no_answer(&self, seen: impl FnOnce() -> String) {
+        if !self.client.allows_cut_off {
+            self.require_service(seen);
+        }
+    }
+
+    fn note_service(&self) {
+        self.actor().event("served").record();
+    }
+
     /// Some run must have a good answer. If none has, the report gives what was `seen` in the first.
-    pub(crate) fn require_an_answer(&self, seen: impl FnOnce() -> String) {
-        self.actor().require(if self.client.allows_cut_off { "served" } else { "answered" }, || {
+    fn require_service(&self, seen: impl FnOnce() -> String) {
+        self.actor().require("served", || {
             let (name, label) = (self.actor().name(), self.label());
             let message = format!("no run had a request to {name} answered with success: {label} {}", seen());
             Violation::new(rules::UNSERVED, message)

@@ -31,7 +31,7 @@ impl Visit {
             let _in_flight = self.actor().in_flight("request", None);
             self.judge(self.exchange(&mut channel).await)
         } else {
-            self.require_an_answer(|| "was never sent".into());
+            self.note_no_answer(|| "was never sent".into());
             Fate::NotSent
         };
         drop(routed);

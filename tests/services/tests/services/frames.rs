@@ -73,6 +73,11 @@ fn a_call_that_the_server_gives_up_has_failed() {
 }
 
 #[test]
+fn a_stream_that_ends_as_unavailable_was_served() {
+    assert_eq!(broken_rule(call(), status("14")), None);
+}
+
+#[test]
 fn any_goaway_refuses_the_streams_above_its_last_and_no_others() {
     let internal_error = |last_stream| frame(GOAWAY, 0, 0, &[0, 0, 0, last_stream, 0, 0, 0, 2]);
     // A refusal fails no run. That no run has an answer fails the search.

@@ -56,6 +56,13 @@ async fn erring() -> Result<(), String> {
     Err("disk full".into())
 }
 
+#[winddown::test]
+#[ignore = "run by the tests below"]
+async fn weakened() {
+    winddown::fake::World::current().caveat("the disk was not checked");
+    winddown::shutdown_requested().await;
+}
+
 /// Whether the test passed, and all that it printed.
 fn run(test: &str, variables: &[(&str, &str)]) -> (bool, String) {
     let mut command = Command::new(std::env::current_exe().unwrap());
@@ -110,4 +117,12 @@ fn a_bad_variable_is_named_with_its_cure() {
         let (passed, report) = run("subject", &[variable]);
         assert!(!passed && report.contains(variable.0) && report.contains(cure), "{report}");
     }
+}
+
+#[test]
+fn a_note_that_weakens_a_pass_shows_though_output_is_captured() {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args(["--ignored", "--exact", "weakened"]).env_remove("RUST_TEST_NOCAPTURE").output().unwrap();
+    assert!(output.status.success() && !String::from_utf8_lossy(&output.stdout).contains("passed 500 runs"));
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "winddown: weakened passed, but the disk was not checked\n");
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+const LONGEST_VALUE: usize = 60;
+
 /// A kind of failure. Those of the names at the crate's root are below. A module with a fake has its own `rules`.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
@@ -64,10 +66,10 @@ impl Rule {
     /// The two sides of a ledger differ.
     pub const MISMATCH: Rule =
         Rule::new("counts do not match", "Stop taking new items first, then wait until every accepted item is done.");
-    /// Work was still running when the program exited, or had to finish and did not.
+    /// The stop cancelled work that nothing did again, the exit cut work off, or it had to finish and did not.
     pub const WORK_CUT_OFF: Rule = Rule::new(
         "work cut off",
-        "The process exits when the stop returns. Wait for running work, or cancel it and hand it back.",
+        "The process exits when the stop returns. Wait for running work. If it may be lost, or is handed back to be done again, say so with `.may_be_cut_off()`.",
     );
     /// Something was used after its close began.
     pub const USE_AFTER_CLOSE: Rule =
@@ -170,6 +172,16 @@ impl Violation {
     /// A breach whose text may have several lines, as a panic's message does.
     pub(crate) fn from_text(rule: Rule, text: &str) -> Violation {
         let (first, rest) = text.split_once('\n').unwrap_or((text, ""));
+        // The two values of a failed `assert_eq!` belong in the headline, and not below the story.
+        if let Some((left, right)) = rest.strip_prefix("  left: ").and_then(|values| values.split_once("\n right: ")) {
+            let is_long = |value: &str| value.chars().count() > LONGEST_VALUE || value.contains('\n');
+            let short = |value: &str| match is_long(value) {
+                true => value.chars().take(LONGEST_VALUE).take_while(|c| *c != '\n').chain("...".chars()).collect(),
+                false => value.to_owned(),
+            };
+            let headline = Violation::new(rule, format!("{first} (left: {}, right: {})", short(left), short(right)));
+            return if is_long(left) || is_long(right) { headline.detail(rest) } else { headline };
+        }
         Violation { detail: (!rest.is_empty()).then(|| rest.to_owned()), ..Violation::new(rule, first) }
     }
 

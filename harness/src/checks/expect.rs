@@ -86,7 +86,14 @@ impl Expectation {
     }
 
     fn breach(&self, state: &mut State) -> Option<Violation> {
-        let kinds: Vec<Kind> = self.names().into_iter().map(|name| state.names.kind_named(name)).collect();
+        let kinds: Vec<Kind> = self
+            .names()
+            .into_iter()
+            .map(|name| {
+                let (actor, _) = state.names.actor(name);
+                state.names.kind(actor, "")
+            })
+            .collect();
         let seen: Vec<Kind> =
             state.trace.events.iter().map(|event| event.key.kind).filter(|kind| kinds.contains(kind)).collect();
         let spelled = |kinds: &[Kind]| -> Vec<&str> { kinds.iter().map(|kind| &**state.names.of(*kind)).collect() };

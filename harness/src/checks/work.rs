@@ -1,6 +1,6 @@
 //! Stand-in work: what a handler does, made visible to the checks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::future::{Future, IntoFuture};
 use std::panic::Location;
@@ -14,8 +14,9 @@ use crate::world::{Actor, InFlight, Site, Stage, World};
 
 /// Stands in for a handler, or wraps the real one, and records each item's start, finish, failure and cancellation.
 ///
-/// Work that is still running when the test body returns fails the run. Work that the program cancels, or that
-/// fails, is a decision: the summary counts it. Its events are `name.start`, `name.finish`, `name.fail` and
+/// Work that is still running when the test body returns fails the run, and so does work that the stop cancels and
+/// nothing does again. Work that fails, or that the program would have cancelled anyway, is a decision: the summary
+/// counts it. Its events are `name.start`, `name.finish`, `name.fail` and
 /// `name.cancel`; the time that it takes is the step `name.busy`, and whether it fails is the choice `name.fail`.
 #[derive(Clone, Debug)]
 pub struct Work {
@@ -74,6 +75,8 @@ struct Jobs {
     may_be_cut_off: bool,
     /// Each item's number in the trace, and its tally.
     items: BTreeMap<Item, (u64, WorkTally)>,
+    /// Those that the stop has cancelled, and that have not been done since.
+    lost: BTreeSet<Item>,
     watchers: Vec<Watcher>,
 }
 
@@ -99,11 +102,19 @@ impl Work {
             must_finish: false,
             may_be_cut_off: false,
             items: BTreeMap::new(),
+            lost: BTreeSet::new(),
             watchers: Vec::new(),
         };
         let work = Work { actor, state: Shared::new(jobs) };
         let (judged, killed) = (work.clone(), work.state.clone());
-        work.actor.world().on(Stage::Settled, move || judged.judge());
+        work.actor.world().on(Stage::Exit, move || {
+            // Work that is running may have been aborted, which only shows once its task has had a turn.
+            if judged.state.lock().items.values().all(|(_, tally)| tally.running() == 0) {
+                return judged.judge();
+            }
+            let settled = judged.clone();
+            judged.actor.world().on(Stage::Settled, move || settled.judge());
+        });
         work.actor.world().on(Stage::Kill, move || {
             for (_, tally) in killed.lock().items.values_mut() {
                 tally.killed += tally.running();
@@ -131,7 +142,7 @@ impl Work {
         self
     }
 
-    /// Lets the exit cut running work off. For a fake that knows whether that loses anything, and judges it itself.
+    /// Lets the stop cancel work, and the exit cut it off: for work that may be lost, or that something else will redo.
     pub fn may_be_cut_off(self) -> Work {
         self.state.lock().may_be_cut_off = true;
         self
@@ -207,17 +218,20 @@ impl Work {
         // A watcher may hold this work, and the run is as good as over.
         let _watchers = std::mem::take(&mut state.watchers);
         let name = self.actor.name();
-        let report = |what: &str, applies: fn(&WorkTally) -> bool| {
-            let mut items = state.items.iter().filter(|(_, (_, tally))| applies(tally)).peekable();
+        let report = |what: &str, applies: &dyn Fn(&Item, &WorkTally) -> bool| {
+            let mut items = state.items.iter().filter(|(item, (_, tally))| applies(item, tally)).peekable();
             let (_, (number, _)) = *items.peek()?;
             let message = format!("{name} on {} {what}", listed(items.map(|(item, _)| item), 6));
             Some(Violation::new(Rule::WORK_CUT_OFF, message).about(*number))
         };
-        let unfinished = || report("was started, and never finished", |tally| tally.finished == 0);
-        let running = report("was still running when the test body returned", |tally| tally.running() > 0);
-        if let Some(violation) =
-            running.filter(|_| !state.may_be_cut_off).or_else(|| state.must_finish.then(unfinished)?)
-        {
+        let running = report("was still running when the test body returned", &|_, tally| {
+            tally.running() > 0 && !state.may_be_cut_off
+        });
+        let unfinished =
+            || report("was started, and never finished", &|_, tally| tally.finished == 0 && state.must_finish);
+        let lost =
+            || report("was cancelled by the stop, and nothing did it again", &|item, _| state.lost.contains(item));
+        if let Some(violation) = running.or_else(unfinished).or_else(lost) {
             self.actor.world().fail(violation);
         }
     }
@@ -231,6 +245,8 @@ struct Job {
     site: Site,
     /// Whether the start was counted, and the epoch that it was in.
     counted: Option<u32>,
+    /// How often the item had been finished at the start. Another attempt may finish it meanwhile.
+    finished: u32,
     end: WorkEvent,
     _in_flight: InFlight,
 }
@@ -239,13 +255,13 @@ impl Job {
     fn start(work: Work, item: Item, site: Site) -> Job {
         let world = work.actor.world();
         let counted = (world.is_live() && !world.has_exited()).then(|| world.epoch());
-        let number = {
+        let (number, finished) = {
             let items = &work.state.lock().items;
             let next = if let Item::Number(number) = item { number } else { items.len() as u64 };
-            items.get(&item).map_or(next, |(number, _)| *number)
+            items.get(&item).map_or((next, 0), |(number, tally)| (*number, tally.finished))
         };
         let in_flight = work.actor.in_flight("", Some(site));
-        let job = Job { work, item, number, site, counted, end: WorkEvent::Cancelled, _in_flight: in_flight };
+        let job = Job { work, item, number, site, counted, finished, end: WorkEvent::Cancelled, _in_flight: in_flight };
         job.note(WorkEvent::Started);
         job
     }
@@ -280,6 +296,18 @@ impl Job {
             WorkEvent::Cancelled => &mut tally.cancelled,
         } += 1;
         let (tally, watchers) = (*tally, state.watchers.clone());
+        match event {
+            WorkEvent::Started => {}
+            WorkEvent::Finished | WorkEvent::Failed => drop(state.lost.remove(&self.item)),
+            WorkEvent::Cancelled => {
+                if !state.may_be_cut_off
+                    && tally.finished == self.finished
+                    && actor.is_caused_by_stop(name, self.number)
+                {
+                    state.lost.insert(self.item.clone());
+                }
+            }
+        }
         drop(state);
         for watcher in watchers {
             watcher(&self.item, event, tally);

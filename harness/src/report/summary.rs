@@ -41,8 +41,10 @@ pub struct Summary {
     pub saved_failures: u64,
     /// What the search controlled.
     pub level: Level,
-    /// What the pass did not check.
+    /// What the pass did not check, and what else there is to know about it.
     pub notes: Vec<String>,
+    /// The notes that make the pass mean less than it seems to.
+    pub caveats: Vec<String>,
 }
 
 /// A total, by name.
@@ -103,7 +105,9 @@ impl fmt::Display for Summary {
         let reach = if self.exhaustive { ", exhaustively" } else { "" };
         write!(f, "passed {} {runs}{reach} ({})", self.runs, self.level)?;
         if self.saved_failures > 0 {
-            write!(f, "\n  saved failures that now pass: {}", self.saved_failures)?;
+            // On the real clock, a race that did not recur may still be there.
+            let verdict = if self.level.real_time { "did not recur" } else { "now pass" };
+            write!(f, "\n  saved failures that {verdict}: {}", self.saved_failures)?;
         }
         if self.stopped_runs > 0 {
             let (first, last) = (Brief(self.first_stop), Brief(self.last_stop));

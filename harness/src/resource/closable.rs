@@ -1,16 +1,17 @@
 //! A stand-in for a page, pool, transaction or socket.
 
+use std::collections::BTreeMap;
 use std::future::{Future, poll_fn};
 use std::panic::Location;
 use std::task::{Poll, Waker};
 
-use crate::fake::{Actor, InFlight, Shared, Stage, World};
+use crate::fake::{Actor, InFlight, Shared, Site, Stage, World};
 use crate::{CloseCheck, InUse, Rule, Window};
 
 /// Something whose operations and close take time.
 ///
-/// The run fails if an operation starts once the close has begun, or if the close begins during an operation. Its
-/// events are `name.use` and `name.close`; `name.done` is the step that ends an operation, and `name.closed` the close.
+/// The run fails if an operation starts once the close has begun, if the close begins during an operation, or if
+/// the exit cuts an operation off. Its events are `name.use` and `name.close`; `name.done` is the step that ends an operation, and `name.closed` the close.
 #[derive(Clone, Debug)]
 pub struct Resource {
     actor: Actor,
@@ -23,6 +24,9 @@ struct State {
     takes: Window,
     close_takes: Window,
     close_waits: bool,
+    may_be_cut_off: bool,
+    /// The operations that the program has begun and has neither finished nor dropped, by number.
+    unfinished: BTreeMap<u64, (&'static str, Site)>,
     started: u64,
     under_way: usize,
     life: Life,
@@ -48,12 +52,24 @@ impl Resource {
             takes: usual,
             close_takes: usual,
             close_waits: false,
+            may_be_cut_off: false,
+            unfinished: BTreeMap::new(),
             started: 0,
             under_way: 0,
             life: Life::Open,
             closers: Vec::new(),
         };
-        Resource { check: CloseCheck::of(actor.clone()), actor, state: Shared::new(state) }
+        let resource = Resource { check: CloseCheck::of(actor.clone()), actor, state: Shared::new(state) };
+        let (judged, killed) = (resource.clone(), resource.state.clone());
+        resource.actor.world().on(Stage::Settled, move || judged.judge());
+        resource.actor.world().on(Stage::Kill, move || killed.lock().unfinished.clear());
+        resource
+    }
+
+    /// Lets the exit cut operations off, as it may a read or a health check.
+    pub fn may_be_cut_off(self) -> Resource {
+        self.state.lock().may_be_cut_off = true;
+        self
     }
 
     /// Sets how long an operation takes.
@@ -100,14 +116,23 @@ impl Resource {
                 let mut state = state.lock();
                 state.started += 1;
                 state.under_way += 1;
+                if actor.world().is_live() && !actor.world().has_exited() {
+                    let number = state.started;
+                    state.unfinished.insert(number, (operation, site));
+                }
                 (state.takes, state.close_waits, state.started)
             };
             let verb = if actor.world().is_narrated() { format!("starts `{operation}` on") } else { String::new() };
             let _operation = if close_waits {
                 check.touch_at(&verb, site);
-                Operation { resource: &resource, _use: None, _in_flight: Some(actor.in_flight("use", Some(site))) }
+                Operation {
+                    resource: &resource,
+                    number,
+                    _use: None,
+                    _in_flight: Some(actor.in_flight("use", Some(site))),
+                }
             } else {
-                Operation { resource: &resource, _use: Some(check.begin_at(&verb, site)), _in_flight: None }
+                Operation { resource: &resource, number, _use: Some(check.begin_at(&verb, site)), _in_flight: None }
             };
             // Operations are not numbered as items, or a health check in a loop would be news for ever.
             actor.step("done", takes).say(|| format!("ends `{operation}` (operation {number})")).wait().await;
@@ -147,6 +172,15 @@ impl Resource {
         self.check.is_closed()
     }
 
+    fn judge(&self) {
+        let state = self.state.lock();
+        if let Some((operation, site)) = state.unfinished.values().next().filter(|_| !state.may_be_cut_off) {
+            let (name, file, line) = (self.actor.name(), site.file(), site.line());
+            let message = format!("`{operation}` on {name}, begun at {file}:{line}, was still under way at the exit");
+            self.actor.fail(Rule::WORK_CUT_OFF, message);
+        }
+    }
+
     fn close_if_drained(&self, state: &mut State) {
         if state.life != Life::Draining || state.under_way > 0 {
             return;
@@ -176,6 +210,7 @@ impl AsRef<CloseCheck> for Resource {
 
 struct Operation<'a> {
     resource: &'a Resource,
+    number: u64,
     _use: Option<InUse>,
     _in_flight: Option<InFlight>,
 }
@@ -184,6 +219,9 @@ impl Drop for Operation<'_> {
     fn drop(&mut self) {
         let mut state = self.resource.state.lock();
         state.under_way -= 1;
+        if self.resource.actor.world().is_live() {
+            state.unfinished.remove(&self.number);
+        }
         self.resource.close_if_drained(&mut state);
     }
 }

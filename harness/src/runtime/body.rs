@@ -148,7 +148,8 @@ pub fn choose<T: Debug>(name: &str, options: impl IntoIterator<Item = T>) -> T {
     option
 }
 
-/// Lets spawned tasks panic without failing this run, for a program that supervises them. The summary counts them.
+/// Lets the program panic without failing this run, if it catches the panic or supervises its tasks. The summary counts
+/// them. A panic that ends the test body still fails.
 #[track_caller]
 pub fn allow_panics() {
     World::current().with(|state| state.run.allows_panics = true);

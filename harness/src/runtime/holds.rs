@@ -1,12 +1,13 @@
 //! Holds a task that we cannot wrap, or interrupts one in the middle of a poll, by spending its cooperative budget.
 //!
-//! With no budget left, tokio's channels, semaphores and timers yield even when they are ready. A busy task meets
+//! With no budget left, tokio's channels and timers yield even when they are ready. A busy task meets
 //! that in production too, but a quiet one never does. That is why a test must ask for these holds.
 
 use std::task::{Context, Poll, Waker};
 
 use tokio::task::coop;
 
+use super::assumptions;
 use super::tasks::{self, Tasks};
 use crate::world::World;
 
@@ -21,14 +22,22 @@ enum Hold {
 
 const HOLDS: [Hold; 4] = [Hold::Polls(16), Hold::Polls(1), Hold::After(1), Hold::After(2)];
 
-/// Lets the search hold any task at its next channel, semaphore or timer operation, in any crate.
+/// Lets the search hold any task at its next channel or timer operation, in any crate.
 ///
 /// This needs the hooked level, or tasks spawned through the drop-in. It is off by default, because under such a hold
 /// `now_or_never` and `select!` take a ready channel for an empty one. A failure that needed a hold says so.
 #[track_caller]
 pub fn allow_task_holds() {
     let world = World::current();
+    let assumed = assumptions::assumed();
+    if !assumed.budgets_can_be_spent {
+        return world
+            .caveat("`allow_task_holds` is off, because this tokio's cooperative budget cannot be spent from outside");
+    }
     tasks::with(|tasks| tasks.may_hold = true);
+    if !assumed.budget_guards_semaphores {
+        world.caveat("on this tokio a held task still takes a free permit or lock, so `allow_task_holds` lets no other take it first");
+    }
     if !cfg!(tokio_unstable) {
         world.caveat("without `--cfg tokio_unstable`, `allow_task_holds` reaches only the drop-in's tasks");
     }
@@ -65,7 +74,7 @@ fn choose(tasks: &mut Tasks, index: usize) -> Option<Hold> {
     Some(hold)
 }
 
-fn spend_all_but(left: usize) {
+pub(super) fn spend_all_but(left: usize) {
     let mut cx = Context::from_waker(Waker::noop());
     // An unconstrained task's budget never ends.
     let units =

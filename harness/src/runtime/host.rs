@@ -10,11 +10,11 @@ use std::task::{Context, Wake, Waker};
 use tokio::runtime::{Builder, Runtime};
 
 use super::escapes::{ExitGuard, is_in_run};
-use super::outsiders::excuse_timeout;
+use super::outsiders::{self, excuse_timeout};
 use super::pacing::{End, Pacing};
 use super::spin::{Spin, SpinPolicy};
 use super::{context, panics, std_clock, stuck, tasks};
-use crate::rule::{Rule, Violation};
+
 use crate::world::{Actor, Driver, Turn, World};
 
 /// What the search tells the host about a run, and what it learns back.
@@ -23,6 +23,8 @@ pub(crate) struct Host {
     pub(crate) spin: SpinPolicy,
     /// The run spun. Under [`SpinPolicy::Unexpected`] it was abandoned; otherwise its clock was forced.
     pub(crate) spun: bool,
+    /// The tear-down has passed this run, with no task polled after the exit. Now the other checks get to see them.
+    pub(crate) torn_down: bool,
 }
 
 pub(crate) fn host<F: Future<Output = ()>>(driver: &Driver, host: &mut Host, body: &impl Fn() -> F) {
@@ -58,6 +60,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
     let real_time = world.is_real_time();
     if !real_time {
         std_clock::freeze();
+        outsiders::before_run(world);
     }
     let mut body = Body::new(world, future);
     loop {
@@ -71,10 +74,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
             Pacing::on_poll(&mut body)
         });
         let end = catch_unwind(AssertUnwindSafe(|| runtime.block_on(drive))).unwrap_or_else(|_| {
-            // The hook has seen the panic, unless it was resumed or another hook has taken its place.
-            if world.with(|state| state.violations.is_empty()) {
-                world.fail(Violation::new(Rule::PANIC, "the test body panicked"));
-            }
+            panics::ended_body(world);
             End::Over
         });
         tasks::set_in_test_body(false);
@@ -113,13 +113,10 @@ fn runtime(world: &World, real_time: bool) -> Runtime {
 
 /// A runtime that polls its `block_on` future between any two tasks.
 pub(super) fn builder(world: &World, real_time: bool) -> Builder {
-    let mut builder = Builder::new_current_thread();
+    let mut builder = super::assumptions::paused();
     if real_time {
-        builder.enable_all();
-    } else {
-        builder.enable_time().start_paused(true);
+        builder.start_paused(false).enable_all();
     }
-    builder.event_interval(1);
     let world = world.clone();
     // `spawn_blocking` threads belong to the run too.
     #[cfg(not(loom))]
@@ -188,8 +185,12 @@ impl<'a> Body<'a> {
         self.signal.woken.store(true, Relaxed);
     }
 
+    pub(super) fn has_returned(&self) -> bool {
+        self.returned
+    }
+
     /// Polls the body if it has been woken and has its turn.
-    pub(super) fn attend(&mut self, driver: &Driver) -> Attended {
+    pub(super) fn attend(&mut self, driver: &Driver, alive: impl Fn() -> usize) -> Attended {
         if !self.signal.is_woken() {
             return Attended::NotDue;
         }
@@ -211,7 +212,7 @@ impl<'a> Body<'a> {
         self.returned = self.future.as_mut().poll_or_empty(&mut cx);
         tasks::set_in_test_body(false);
         if self.returned {
-            driver.exit();
+            driver.exit_leaving(alive());
         }
         Attended::Polled
     }

@@ -1,6 +1,7 @@
 //! The default driver: the test body on a real tokio runtime.
 
 mod alarm;
+pub(crate) mod assumptions;
 pub(crate) mod body;
 pub(crate) mod by_hand;
 mod clock_readers;
@@ -18,6 +19,7 @@ mod outsiders;
 mod pacer;
 mod pacing;
 pub(crate) mod panics;
+mod sockets;
 mod spin;
 mod stalls;
 mod std_clock;

@@ -3,7 +3,7 @@
 //! That a thread exists shows nothing: it may be a logger, or another test's. The evidence is a wake-up from outside
 //! the runtime, or a timer that this very run has set with a crate that keeps time on a thread.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 use super::clock_readers;
@@ -25,6 +25,18 @@ thread_local! {
     static TIMERS_CLEARED: Cell<bool> = const { Cell::new(false) };
     /// The tally of threads when none of them was the program's or a timer's.
     static ONLY_STRANGERS: Cell<Option<u64>> = const { Cell::new(None) };
+    /// The threads that there were before this run, if it may be reported.
+    static OLDER: RefCell<Option<Vec<u32>>> = const { RefCell::new(None) };
+}
+
+pub(super) fn before_run(world: &World) {
+    OLDER.set(world.is_narrated().then(Thread::ids));
+}
+
+/// Another test's thread may pass for one, which costs a wait and decides nothing.
+fn may_be_own(thread: &Thread, worker: &Thread) -> bool {
+    let is_new = OLDER.with_borrow(|older| older.as_ref().is_some_and(|older| !older.contains(&thread.id)));
+    thread.has_name_of(worker) || (is_new && !thread.name.starts_with("winddown-"))
 }
 
 /// Puts our limit ahead of a timeout that has shown nothing. `is_woken` says whether another thread has woken the
@@ -47,7 +59,7 @@ pub(super) fn excuse_timeout(world: &World, is_woken: &dyn Fn() -> bool) {
 
 fn are_strangers(threads: &[Thread]) -> bool {
     let Some(worker) = Thread::current() else { return false };
-    !threads.iter().any(|thread| thread.was_started_by(&worker) || FOREIGN_TIMERS.contains(&&*thread.name))
+    !threads.iter().any(|thread| may_be_own(thread, &worker) || FOREIGN_TIMERS.contains(&&*thread.name))
 }
 
 /// On a busy machine, a search can end before a timer's thread that another test has just started has its name.
@@ -91,12 +103,14 @@ fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
 }
 
 fn own_thread(world: &World, threads: Vec<Thread>, is_woken: &dyn Fn() -> bool) -> Option<Violation> {
-    let busy = at_work(threads);
+    let (busy, worker) = (at_work(threads), Thread::current());
+    let is_unnamed = |thread: &Thread| worker.as_ref().is_some_and(|worker| thread.has_name_of(worker));
     let mut is_waited_for = is_woken();
     if !is_waited_for && !busy.is_empty() && !OWN_THREADS_CLEARED.get() {
         wait_aside(world, &|| is_woken() || at_work(Thread::all()).is_empty());
         // A program may poll for the end of a thread. A service's thread has a name, or comes to rest.
-        let is_job = |thread: &Thread| !thread.is_renamed() && (thread.has_ended() || thread.is_at_work());
+        let is_job =
+            |thread: &Thread| is_unnamed(thread) && !thread.is_renamed() && (thread.has_ended() || thread.is_at_work());
         is_waited_for = is_woken() || busy.iter().any(is_job);
         OWN_THREADS_CLEARED.set(!is_waited_for);
     }
@@ -106,7 +120,7 @@ fn own_thread(world: &World, threads: Vec<Thread>, is_woken: &dyn Fn() -> bool) 
              holds the clock, for work that ends by itself. Otherwise run on the real clock with `#[winddown::test(real_time)]`.",
         ));
     }
-    if !busy.is_empty() {
+    if busy.iter().any(is_unnamed) {
         world.note(
         "a thread that the program started was still at work, and the paused clock waits for none. If the stop depends \
          on it, this is no bug: use `spawn_blocking`, or `#[winddown::test(real_time)]`",
@@ -119,7 +133,7 @@ fn own_thread(world: &World, threads: Vec<Thread>, is_woken: &dyn Fn() -> bool) 
 fn at_work(mut threads: Vec<Thread>) -> Vec<Thread> {
     let worker = Thread::current();
     threads.retain(|thread| {
-        worker.as_ref().is_some_and(|worker| thread.was_started_by(worker))
+        worker.as_ref().is_some_and(|worker| may_be_own(thread, worker))
             && !thread.name.starts_with("tokio-")
             && !FOREIGN_TIMERS.contains(&&*thread.name)
             && thread.is_at_work()

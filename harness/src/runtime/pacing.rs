@@ -4,7 +4,7 @@
 //! hook marks the moment when every task waits, and its unpark hook the one after the clock has jumped. A pass
 //! of tokio's loop is the dearest part of a run, so the hooks do all that needs no task to be polled.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::future::Future;
 use std::pin::pin;
 use std::sync::Arc;
@@ -17,6 +17,7 @@ use tokio::time::Instant;
 use super::alarm::Alarm;
 use super::host::{Attended, Body, BodySignal};
 use super::pacer::{Pacer, Ran};
+use super::sockets::Void;
 use super::spin::{Spin, SpinPolicy};
 use super::stalls::Stalls;
 use super::std_clock;
@@ -56,6 +57,7 @@ enum Rest {
 pub(super) struct Pacing {
     driver: Driver,
     real_time: bool,
+    skips_parks: bool,
     waker: Waker,
     body: Arc<BodySignal>,
     metrics: RuntimeMetrics,
@@ -67,6 +69,8 @@ pub(super) struct Pacing {
     pacer: Pacer,
     /// Only in real time.
     stalls: Option<Stalls>,
+    /// Only in real time, from the exit on.
+    void: OnceCell<Option<Void>>,
     counting: bool,
     rest: Rest,
     end: Option<End>,
@@ -78,6 +82,12 @@ impl Pacing {
     pub(super) fn install(driver: &Driver, spin: Spin, waker: &Waker, body: Arc<BodySignal>) {
         driver.wake_with(waker);
         let (now, real_time) = driver.world().with(|state| (state.run.now, state.real_time));
+        let skips_parks = super::assumptions::assumed().parks_can_be_skipped;
+        if !skips_parks {
+            driver
+                .world()
+                .caveat("runs were slower than usual, because this tokio jumps past a task that its park hook wakes");
+        }
         let reading = Instant::now();
         if real_time {
             driver.world().with(|state| state.run.real_origin = Some((reading.into_std(), now)));
@@ -85,6 +95,7 @@ impl Pacing {
         PACING.set(Some(Pacing {
             driver: driver.clone(),
             real_time,
+            skips_parks,
             waker: waker.clone(),
             body,
             metrics: tokio::runtime::Handle::current().metrics(),
@@ -94,6 +105,7 @@ impl Pacing {
             alarm: Alarm::default(),
             pacer: Pacer::default(),
             stalls: real_time.then(Stalls::new),
+            void: OnceCell::new(),
             counting: false,
             rest: Rest::None,
             end: None,
@@ -163,7 +175,11 @@ impl Pacing {
     }
 
     fn act(&self, boundary: Boundary) -> (Next, bool) {
-        self.driver.act(boundary, self.metrics.num_alive_tasks() - self.pacer.tasks())
+        self.driver.act(boundary, self.alive())
+    }
+
+    fn alive(&self) -> usize {
+        self.metrics.num_alive_tasks() - self.pacer.tasks()
     }
 
     fn read_clock(&mut self) {
@@ -231,7 +247,10 @@ impl Pacing {
                 Next::Run { counting } => counting,
                 last => return Poll::Ready(End::of(last)),
             };
-            match if body_polled { Attended::NotDue } else { body.attend(&self.driver) } {
+            if self.real_time && body.has_returned() {
+                self.void.get_or_init(Void::new).iter().for_each(Void::swallow);
+            }
+            match if body_polled { Attended::NotDue } else { body.attend(&self.driver, || self.alive()) } {
                 Attended::NotDue => {}
                 // This counts as a poll, as it does for a task, so that a tape can tell before it from after.
                 Attended::Held => {
@@ -324,7 +343,7 @@ impl Pacing {
 
     fn may_skip_parks(&self) -> bool {
         let may_spin = !matches!(self.spin.policy, SpinPolicy::Unexpected) || self.spin.is_stalled();
-        !(self.real_time || may_spin || self.body.is_woken())
+        self.skips_parks && !(self.real_time || may_spin || self.body.is_woken())
     }
 
     /// Keeps tokio from jumping past `time`. The unpark hook does the waking.

@@ -1,15 +1,19 @@
 //! Turns a panic inside a run into that run's failure, and keeps it off the terminal.
 
 use std::any::Any;
+use std::backtrace::Backtrace;
+use std::cell::Cell;
 use std::panic::{self, PanicHookInfo};
 use std::sync::Once;
 
 use super::tasks;
+use super::waits::line_in;
 use crate::rule::{Rule, Violation};
 use crate::world::{CARRIED_OVER, World};
 
 /// Panics on threads that are in no run go to the hook that was there before.
 pub(crate) fn catch() {
+    IN_BODY.take();
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
         let previous = panic::take_hook();
@@ -27,25 +31,50 @@ pub(crate) fn panic_message(payload: &(dyn Any + Send)) -> &str {
     message.unwrap_or("(the payload is not text)")
 }
 
+thread_local! {
+    /// The test body's latest panic, which the body may yet catch.
+    static IN_BODY: Cell<Option<Violation>> = const { Cell::new(None) };
+}
+
 fn record(world: &World, info: &PanicHookInfo<'_>) {
     let message = panic_message(info.payload());
     let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
     let task = tasks::current_name().unwrap_or_else(|| "a fake".into());
-    let violation = limit_reached(message, &place)
+    // A limit is met deep in tokio, and the user wants the line that led there. Finding it is slow.
+    let own_line = || world.is_narrated().then(|| line_in(&Backtrace::force_capture())).flatten();
+    let violation = limit_reached(message, || own_line().unwrap_or_else(|| place.clone()), &place)
         .unwrap_or_else(|| Violation::from_text(Rule::PANIC, &format!("{task} panicked at {place}: {message}")));
-    let allowed =
-        violation.rule == Rule::PANIC && !tasks::in_test_body() && world.with(|state| state.run.allows_panics);
+    let allowed = violation.rule == Rule::PANIC && world.with(|state| state.run.allows_panics);
+    if tasks::in_test_body() {
+        IN_BODY.set(Some(violation.clone()));
+    }
     // A task's name depends on whether the run is narrated, so it is no part of the event's.
     let test = world.actor("test");
+    let is_allowed_task = allowed && !tasks::in_test_body();
     test.event("panic")
-        .say_as(task, || format!("panics at {place}{}", if allowed { ", which the test allows" } else { "" }));
+        .say_as(task, || format!("panics at {place}{}", if is_allowed_task { ", which the test allows" } else { "" }));
     if allowed { test.count("allowed panic") } else { world.fail(violation) }
 }
 
+/// Fails the run for a panic that has ended the test body. No setting allows that, so the report advises none.
+pub(super) fn ended_body(world: &World) {
+    // The hook has seen it, unless it was resumed or another hook has taken its place.
+    let seen = IN_BODY.take().unwrap_or_else(|| Violation::new(Rule::PANIC, "the test body panicked"));
+    world.with(|state| {
+        if state.violations.is_empty() {
+            state.fail(seen.clone());
+        }
+        let own =
+            state.violations.iter_mut().filter(|known| known.rule == Rule::PANIC && known.message == seen.message);
+        own.for_each(|known| known.rule = Rule::new(Rule::PANIC.name(), ""));
+    });
+}
+
 /// Some panics say that the harness was misused or cannot host the program, not that the program is wrong.
-fn limit_reached(message: &str, place: &str) -> Option<Violation> {
-    let unsupported =
-        |what: &str, cure: &str| Some(Violation::new(Rule::UNSUPPORTED, format!("{what}, at {place}")).detail(cure));
+fn limit_reached(message: &str, own_line: impl Fn() -> String, place: &str) -> Option<Violation> {
+    let unsupported = |what: &str, cure: &str| {
+        Some(Violation::new(Rule::UNSUPPORTED, format!("{what}, at {}", own_line())).detail(cure))
+    };
     if message.starts_with(CARRIED_OVER) {
         Some(Violation::new(Rule::STATE_SURVIVES, message.trim_start_matches("winddown: ")))
     } else if let Some(message) = message.strip_prefix("winddown: ") {

@@ -1,19 +1,12 @@
 //! The real threads around a run: which of them its search has started, and whether they are at work.
 //!
-//! On Linux a thread inherits the name of the one that started it, and each worker's name is its own. The test binary
-//! defines `pthread_setname_np`, to see that name before the thread takes another.
+//! On Linux a thread inherits the name of the one that started it, and each worker's name is its own. One that takes
+//! another name is known only by having appeared during the run.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-
-use crate::sync::lock;
-
-/// The name that each renamed thread had inherited from a worker, by thread id.
-static STARTERS: Mutex<BTreeMap<u32, String>> = Mutex::new(BTreeMap::new());
 
 pub(super) struct Thread {
-    id: u32,
+    pub(super) id: u32,
     pub(super) name: String,
 }
 
@@ -41,13 +34,18 @@ impl Thread {
         Some(Thread { id: folder.file_name()?.to_str()?.parse().ok()?, name })
     }
 
-    pub(super) fn was_started_by(&self, worker: &Thread) -> bool {
-        self.id != worker.id && (self.name == worker.name || lock(&STARTERS).get(&self.id) == Some(&worker.name))
+    pub(super) fn ids() -> Vec<u32> {
+        let folders = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+        folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect()
     }
 
-    /// Whether a thread that a worker started has taken a name of its own by now.
+    pub(super) fn has_name_of(&self, worker: &Thread) -> bool {
+        self.id != worker.id && self.name == worker.name
+    }
+
+    /// Whether it has taken another name since it was listed.
     pub(super) fn is_renamed(&self) -> bool {
-        lock(&STARTERS).contains_key(&self.id)
+        Thread::at(&self.folder()).is_some_and(|now| now.name != self.name)
     }
 
     /// Whether it is still waiting for a core to take its name on.
@@ -86,47 +84,4 @@ fn is_futex(call: &str) -> bool {
 #[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
 fn is_futex(_call: &str) -> bool {
     false
-}
-
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64", not(miri)))]
-#[allow(unsafe_code)]
-mod renaming {
-    use std::ffi::CStr;
-
-    use libc::{c_char, c_int, c_void, pthread_t};
-
-    type SetName = unsafe extern "C" fn(pthread_t, *const c_char) -> c_int;
-
-    /// # Safety
-    /// As for libc's function.
-    #[unsafe(no_mangle)]
-    unsafe extern "C" fn pthread_setname_np(thread: pthread_t, name: *const c_char) -> c_int {
-        // SAFETY: the next definition of this symbol is libc's, which has this signature. A static binary has none,
-        // and asks the kernel. The caller vouches for the arguments.
-        unsafe {
-            let is_own = thread == libc::pthread_self();
-            if is_own {
-                note_starter();
-            }
-            let next = libc::dlsym(libc::RTLD_NEXT, c"pthread_setname_np".as_ptr());
-            match (next.is_null(), is_own) {
-                (false, _) => std::mem::transmute::<*mut c_void, SetName>(next)(thread, name),
-                (true, true) => libc::prctl(libc::PR_SET_NAME, name),
-                (true, false) => libc::ENOSYS,
-            }
-        }
-    }
-
-    fn note_starter() {
-        let mut name = [0_u8; 16];
-        // SAFETY: the kernel writes at most 16 bytes, and `gettid` takes no argument.
-        let id = unsafe {
-            libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr());
-            libc::syscall(libc::SYS_gettid) as u32
-        };
-        // Any other thread may be an allocator's own, which must not allocate here.
-        if let (true, Ok(name)) = (name.starts_with(b"winddown-"), CStr::from_bytes_until_nul(&name)) {
-            super::lock(&super::STARTERS).insert(id, name.to_string_lossy().into_owned());
-        }
-    }
 }

@@ -61,12 +61,13 @@ pub(super) fn spy_on(poll: Poller<'_>) -> Waits {
 
 impl Waits {
     pub(super) fn lines(&self) -> Vec<String> {
-        let line = |stack: &Backtrace| {
-            let text = format!("{stack:#}");
-            telling_line(text.lines().filter_map(|line| line.trim_start().strip_prefix("at ")))
-        };
-        self.0.iter().filter_map(line).collect()
+        self.0.iter().filter_map(line_in).collect()
     }
+}
+
+/// The line of a stack that a user wants to see.
+pub(super) fn line_in(stack: &Backtrace) -> Option<String> {
+    telling_line(format!("{stack:#}").lines().filter_map(|line| line.trim_start().strip_prefix("at ")))
 }
 
 /// The same for a trace in tokio's task dump: a tree with a frame to a line, and the waits at its leaves.

@@ -82,7 +82,7 @@ impl Coverage {
             stopped_runs: self.stopped_runs,
             slowest_stop: Duration::from_millis(self.slowest),
             level: Level { drop_in: self.drop_in, ..Level::of(state) },
-            notes: state.caveats.clone(),
+            caveats: state.caveats.clone(),
             worst: state.worst.clone(),
             ..Summary::default()
         };
@@ -128,9 +128,9 @@ impl Covered {
         self.summary.moments_swept = self.summary.moments_swept.max(other.summary.moments_swept);
         self.summary.slowest_stop = self.summary.slowest_stop.max(other.summary.slowest_stop);
         self.summary.level.drop_in |= other.summary.level.drop_in;
-        let new_notes: Vec<_> =
-            other.summary.notes.into_iter().filter(|note| !self.summary.notes.contains(note)).collect();
-        self.summary.notes.extend(new_notes);
+        let new: Vec<_> =
+            other.summary.caveats.into_iter().filter(|note| !self.summary.caveats.contains(note)).collect();
+        self.summary.caveats.extend(new);
         other.summary.worst.into_iter().for_each(|case| case.join(&mut self.summary.worst));
         self.window = other.window.map(|window| span(self.window, window)).or(self.window);
         self.stop_seen |= other.stop_seen;
@@ -155,6 +155,7 @@ impl Covered {
             last_stop: Duration::from_millis(last),
             in_flight: counts(self.in_flight),
             decisions: counts(self.decisions),
+            notes: [&self.summary.caveats[..], &self.summary.notes].concat(),
             ..self.summary
         }
     }
@@ -183,14 +184,14 @@ impl Covered {
         match (violation, unreached) {
             (None, Some(goal)) if settings.shard != Shard::WHOLE && goal.rule == Rule::UNREACHED => {
                 self.summary
-                    .notes
+                    .caveats
                     .push(format!("{} in this shard; only an unsharded search can fail for that", goal.message));
                 None
             }
             // The notes say what the runs saw instead.
             (violation, unreached) => violation
                 .or(unreached)
-                .map(|violation| Failure { notes: self.summary.notes.clone(), ..self.failure(violation) }),
+                .map(|violation| Failure { notes: self.summary.caveats.clone(), ..self.failure(violation) }),
         }
     }
 

@@ -150,15 +150,15 @@ pub(super) fn search(runner: &mut Runner<'_>, deviations: u32) -> Verdict {
             return covered.failure(Violation::new(Rule::STATE_SURVIVES, sign)).into();
         }
         covered.summary.exhaustive = !diverged;
-        covered.summary.notes.push(match diverged {
-            true => {
-                "not exhaustive: the same choices gave different runs, so the program tosses coins of its own".into()
-            }
-            false => format!(
+        match diverged {
+            true => covered.summary.caveats.push(
+                "not exhaustive: the same choices gave different runs, so the program tosses coins of its own".into(),
+            ),
+            false => covered.summary.notes.push(format!(
                 "the bounds: up to {deviations} deviations at this level's scheduling points, with steps and the stop \
                  request at instants when something happens, until the program has gone quiet"
-            ),
-        });
+            )),
+        }
         return Verdict::Clean(Box::new(covered));
     }
     let unfinished =

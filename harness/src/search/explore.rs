@@ -59,6 +59,28 @@ impl Verdict {
 }
 
 pub(crate) fn work(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
+    let mut seen = None;
+    loop {
+        let ids = runner.state().names.ids.known();
+        let verdict = search(runner, thread);
+        if runner.state().names.ids.known() == ids || !runner.settings.mode.restarts() {
+            return match (verdict, seen) {
+                (Verdict::Clean(_), Some(finding)) => Verdict::Failed(finding),
+                (verdict, _) => verdict,
+            };
+        }
+        // Names have turned out to hold random ids, so the runs so far were aimed at events that never came again.
+        if let Verdict::Failed(finding) = verdict
+            && finding.failure.script.is_some()
+        {
+            seen = Some(finding);
+        }
+        runner.state().goals.clear();
+        runner.post.last_run.store(u64::MAX, Relaxed);
+    }
+}
+
+fn search(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
     let mut verdict = match &runner.settings.mode {
         Mode::Explore => explore(runner, thread),
         Mode::Exhaustive(deviations) => exhaustive::search(runner, *deviations),
@@ -77,11 +99,11 @@ pub(crate) fn work(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
 
 fn explore(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
     let (mut planner, mut coverage) = (Planner::new(runner.settings), Coverage::default());
-    let (post, mut first) = (runner.post, None);
+    let (post, mut first, ids) = (runner.post, None, runner.state().names.ids.known());
     let (mut number, mut again, mut retries) = (0, None, 0..MOST_RETRIES);
     while let Some(trial) = again.take().or_else(|| planner.next()) {
         number += 1;
-        if number > post.last_run.load(Relaxed) {
+        if number > post.last_run.load(Relaxed) || runner.state().names.ids.known() > ids {
             return Verdict::Clean(Box::new(coverage.named(runner.state())));
         }
         // Every shard makes the runs that others are planned from, so that all plan alike.

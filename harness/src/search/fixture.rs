@@ -77,13 +77,18 @@ impl<T: Clone + Send + 'static> Fixture<T> {
             let slot = shared.lock().hire(stagehand);
             let value = aside(world, || ready.recv_timeout(limit));
             let value = value.unwrap_or_else(|_| Err(overdue("set-up", limit))).unwrap_or_else(|why| abandon(why));
+            // A leftover task could cure, in a file or in memory, what the tear-down is there to find.
+            let judges = !self.tear_down.is_empty() && !state.torn_down;
+            world.with(|state| state.run.exits_at_once = judges);
             host(driver, state, &|| body(value.clone()));
             drop(value);
             let stagehand = shared.lock().at_work[slot].take();
             let Some(stagehand) = stagehand else { return };
             shared.lock().note_failure(world);
             let panics = aside(world, || stagehand.dismiss(limit)).unwrap_or_else(|why| abandon(why));
-            world.with(|state| state.violations.extend(panics));
+            if judges {
+                world.with(|state| state.violations.extend(panics));
+            }
         };
         let outcome = catch_unwind(AssertUnwindSafe(|| search.start(Arc::new(execute))));
         let (left, failed) = stagehands.lock().close();

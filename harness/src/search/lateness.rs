@@ -1,44 +1,20 @@
 //! Tells what the program did from what a busy machine caused.
 
-use crate::report::Recurrence;
 use crate::rule::Rule;
 use crate::script::Directive;
 use crate::time::Millis;
 use crate::world::state::State;
 
-/// A run that lost less than this had the machine to itself.
+/// A run that lost less than this, or less than a hundredth of its stop, had the machine to itself.
 const QUIET: Millis = 5;
-/// A run that lost this much may have hit a timeout of the program's own.
-const STARVED: Millis = 100;
+/// A stop request that is this late may have missed its moment.
+const LATE: Millis = 100;
 
-/// A run that has failed, as far as the machine's part in it goes.
-#[derive(Clone, Copy)]
-pub(super) struct Suspect {
-    real_time: bool,
-    late: bool,
-    /// `None` if the driver does not measure it.
-    stalled: Option<Millis>,
-}
-
-impl Suspect {
-    pub(super) fn of(state: &State) -> Suspect {
-        let is_late = |rule| [Rule::OVERRUN, Rule::HANG, Rule::SPIN].contains(&rule);
-        let late = state.violations.first().is_some_and(|violation| is_late(violation.rule));
-        Suspect { real_time: state.real_time, late, stalled: state.run.stalled }
-    }
-
-    pub(super) fn needs_reruns(self) -> bool {
-        !self.stands(Recurrence { recurred: 0, reruns: 0 })
-    }
-
-    /// Whether the failure is believed after these reruns.
-    pub(super) fn stands(self, Recurrence { recurred, reruns }: Recurrence) -> bool {
-        match (self.real_time, self.late) {
-            (false, _) => true,
-            (true, true) => recurred > 0 && (recurred == reruns || self.stalled.is_some_and(|stalled| stalled < QUIET)),
-            (true, false) => recurred > 0 || self.stalled.is_none_or(|stalled| stalled < STARVED),
-        }
-    }
+/// Whether the run failed only by being late, on a machine that was busy enough to explain it.
+pub(super) fn load_explains(state: &State) -> bool {
+    let is_late = state.violations.iter().all(|it| [Rule::OVERRUN, Rule::HANG, Rule::SPIN].contains(&it.rule));
+    let waited = state.run.now - state.run.stop.map_or(0, |stop| stop.time);
+    !state.violations.is_empty() && is_late && state.run.stalled.is_some_and(|lost| lost >= QUIET.max(waited / 100))
 }
 
 /// Whether the plan wanted the stop request straight after some event, and a much later one came first.
@@ -52,26 +28,30 @@ pub(super) fn stop_came_late(state: &State) -> bool {
         Directive::WaitFor(key) => events.iter().rfind(|event| key.covers(event.key)).map(|event| event.time),
         _ => None,
     });
-    awaited.max().zip(events.last()).is_some_and(|(due, last)| last.time >= due + STARVED)
+    awaited.max().zip(events.last()).is_some_and(|(due, last)| last.time >= due + LATE)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::rule::Violation;
 
-    fn stands(late: bool, stalled: Option<Millis>, recurred: u32) -> bool {
-        Suspect { real_time: true, late, stalled }.stands(Recurrence { recurred, reruns: 3 })
+    fn explains(rule: Rule, waited: Millis, stalled: Option<Millis>) -> bool {
+        let mut state = State::new(true);
+        state.violations.push(Violation::new(rule, ""));
+        (state.run.now, state.run.stalled) = (waited, stalled);
+        load_explains(&state)
     }
 
     #[test]
-    fn an_overrun_stands_if_it_always_recurs_or_the_machine_was_quiet() {
-        assert!(stands(true, Some(500), 3) && stands(true, None, 3) && stands(true, Some(4), 1));
-        assert!(!stands(true, Some(5), 2) && !stands(true, None, 2) && !stands(true, Some(0), 0));
+    fn load_explains_an_overrun_only_if_enough_time_was_lost() {
+        assert!(explains(Rule::OVERRUN, 100, Some(5)) && explains(Rule::HANG, 60_000, Some(600)));
+        assert!(!explains(Rule::OVERRUN, 100, Some(4)) && !explains(Rule::HANG, 60_000, Some(599)));
+        assert!(!explains(Rule::OVERRUN, 100, None));
     }
 
     #[test]
-    fn any_other_failure_stands_unless_the_run_was_starved_and_it_never_recurs() {
-        assert!(stands(false, Some(99), 0) && stands(false, None, 0) && stands(false, Some(500), 1));
-        assert!(!stands(false, Some(100), 0));
+    fn load_explains_no_other_failure() {
+        assert!(!explains(Rule::MISMATCH, 100, Some(5000)));
     }
 }

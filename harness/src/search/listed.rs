@@ -16,7 +16,7 @@ use crate::world::plan::Plan;
 use crate::world::state::State;
 
 const DEFAULT_RUNS: u64 = 40;
-/// A failure stands if it comes back within this many reruns.
+/// How often a failure is rerun, to say whether it recurs.
 const RERUNS: u32 = 3;
 
 type Lister = Arc<dyn Fn(&[Entry]) -> Vec<Script> + Send + Sync>;
@@ -102,7 +102,7 @@ impl Worker<'_, '_> {
         }
     }
 
-    fn confirm(&mut self, Suspect { number, script, first_seen }: Suspect) -> Option<Finding> {
+    fn confirm(&mut self, Suspect { number, script, mut first_seen }: Suspect) -> Option<Finding> {
         let rule = first_seen.failure.rule;
         if rule == Rule::MISUSE || (rule == Rule::VACUOUS && number == 1) {
             return Some(first_seen);
@@ -113,11 +113,8 @@ impl Worker<'_, '_> {
                 return Some(finding);
             }
         }
-        let message = first_seen.failure.message;
-        let caveat = format!("run {number} failed once ({rule}: {message}), then passed {RERUNS} reruns on its own");
-        self.runner.state().caveats.push(caveat);
-        self.count_pass(number);
-        None
+        first_seen.failure.recurrence = Some(Recurrence { recurred: 0, reruns: RERUNS });
+        Some(first_seen)
     }
 
     /// As [`Worker::attempt`], but a pass proves little if the program had moved on before the stop request landed.

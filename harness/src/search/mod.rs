@@ -25,12 +25,13 @@ mod survival;
 mod watchdog;
 
 use std::future::Future;
+use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::checks::Expectation;
-use crate::report::{Entry, Failure, Outcome};
+use crate::report::{Entry, Failure, Outcome, Printable};
 use crate::rule::{Rule, Violation};
 use crate::runtime::{Host, host};
 use crate::script::Script;
@@ -119,7 +120,7 @@ impl Search {
     /// Makes one calm run, and then one for each script that `list` derives from its story, up to [`Search::runs`],
     /// by default 40. For a driver whose runs cost seconds, and that knows which orderings matter.
     ///
-    /// A failure is not shrunk. It is rerun with no other run beside it, and is only a note unless it comes back.
+    /// A failure is not shrunk. It is rerun with no other run beside it, to say whether it recurs.
     ///
     /// This takes the place of the default search only: a [`Search::replay`] stays one.
     #[doc(hidden)]
@@ -233,7 +234,16 @@ impl Search {
 /// Prints the summary of a pass, or panics with the report.
 pub(crate) fn announce(outcome: Outcome) {
     match outcome {
-        Outcome::Passed(summary) => println!("winddown: {summary}"),
+        Outcome::Passed(summary) => {
+            println!("winddown: {summary}");
+            if !summary.caveats.is_empty() {
+                let thread = std::thread::current();
+                let line =
+                    format!("{} passed, but {}", thread.name().unwrap_or("the test"), summary.caveats.join("; "));
+                // The test runner hides what a passing test prints through the macros.
+                let _ = std::io::stderr().write_all(format!("winddown: {}\n", Printable(&line)).as_bytes());
+            }
+        }
         Outcome::Failed(failure) => failure.raise(),
     }
 }

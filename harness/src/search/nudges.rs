@@ -1,6 +1,6 @@
 //! Fills the tape from a value that a property test can generate and shrink.
 //!
-//! A nudge picks its steps by kind and occurrence, not by their place in the run, so it keeps its meaning while the
+//! A nudge picks its steps by name and occurrence, not by their place in the run, so it keeps its meaning while the
 //! input shrinks and other nudges are dropped.
 
 use super::Search;
@@ -38,8 +38,8 @@ pub(crate) struct Nudge {
 impl Nudge {
     pub(crate) const CYCLE: u8 = 4;
 
-    fn selects(self, key: Key) -> bool {
-        let kind = Digest::EMPTY.with(self.kinds as u64).with(key.kind.0 as u64).short();
+    fn selects(self, name: u64, key: Key) -> bool {
+        let kind = Digest::EMPTY.with(self.kinds as u64).with(name).short();
         (self.kinds == 0 || kind.is_multiple_of(3))
             && (self.nth == 0 || (key.nth - 1) % Nudge::CYCLE as u32 + 1 == self.nth as u32)
     }
@@ -52,15 +52,15 @@ struct Nudged {
 }
 
 impl Nudged {
-    fn find(&self, key: Key) -> Option<Nudge> {
-        self.nudges.iter().copied().find(|nudge| key != Key::STOP && nudge.selects(key))
+    fn find(&self, name: u64, key: Key) -> Option<Nudge> {
+        self.nudges.iter().copied().find(|nudge| key != Key::STOP && nudge.selects(name, key))
     }
 }
 
 impl Strategy for Nudged {
     fn timing(&mut self, step: &Offer, scene: Scene) -> Timing {
         let from = step.earliest.max(scene.now);
-        match self.find(step.key).map(|nudge| nudge.how) {
+        match self.find(step.name, step.key).map(|nudge| nudge.how) {
             None => step.calm_timing(),
             Some(how @ 64..128) => {
                 self.waiting.retain(|(id, _)| *id != step.id);
@@ -86,9 +86,9 @@ impl Strategy for Nudged {
         })
     }
 
-    fn choose(&mut self, Fork { key: choice, options, is_fault, .. }: Fork) -> usize {
+    fn choose(&mut self, Fork { key: choice, name, options, is_fault }: Fork) -> usize {
         let allowed = |nudge: &Nudge| !is_fault || choice.nth <= MOST_FAULTS.max(nudge.nth as u32);
-        self.find(choice).filter(allowed).map_or(0, |nudge| 1 + nudge.how as usize % (options - 1))
+        self.find(name, choice).filter(allowed).map_or(0, |nudge| 1 + nudge.how as usize % (options - 1))
     }
 }
 

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use super::coverage::Coverage;
 use super::explore::{Finding, Verdict};
-use super::lateness::Suspect;
+use super::lateness::load_explains;
 use super::runner::Runner;
 use crate::digest::Digest;
 use crate::report::{Outcome, fingerprint};
-use crate::script::Script;
 use crate::script::token::Token;
+use crate::script::{Directive, Script};
 use crate::world::plan::Plan;
 
 /// A script that is run in every test pass is believed this soon, if its runs all tell one story. Some retries are
@@ -20,12 +20,23 @@ const STEADY_BEATS: u64 = 5000;
 /// A token, or a script whose runs differ, is retried up to these limits.
 const MOST_RUNS: u64 = 2000;
 const REAL_TIME_RUNS: u64 = 3;
+/// On the real clock, a stop request that is pinned by a time or a count of polls races with real replies.
+const RACING_RUNS: u64 = 40;
+const MOST_DOUBTS: u64 = 2;
 const MOST_BEATS: u64 = 300_000;
 
 /// With `story`, the script comes from a token: it aims for that very story, and a line that is gone is no failure.
 pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16>) -> Verdict {
     let ops = runner.state().names.compile(script);
-    let most = if runner.settings.real_time { REAL_TIME_RUNS } else { MOST_RUNS };
+    let races = script
+        .directives()
+        .iter()
+        .any(|line| matches!(line, Directive::Pass(_) | Directive::Polls(_) | Directive::Settle));
+    let most = match runner.settings.real_time {
+        true if races => RACING_RUNS,
+        true => REAL_TIME_RUNS,
+        false => MOST_RUNS,
+    };
     let (mut coverage, mut followed) = (Coverage::default(), 0);
     let (mut found, mut first, mut steady) = (None, None, true);
     let mut doubted = 0;
@@ -39,7 +50,7 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
         followed = followed.max(state.plan.missed().unwrap_or(usize::MAX));
         if state.violations.is_empty() {
             coverage.add(state, true);
-        } else if Suspect::of(state).needs_reruns() && doubted + 1 < most {
+        } else if load_explains(state) && doubted < MOST_DOUBTS && number < most {
             doubted += 1;
             state.caveats.push(format!("run {number} failed, but reruns blame that on a busy machine"));
         } else if found.is_none() || story == Some(told.short()) {
@@ -58,8 +69,11 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
                 .notes
                 .push("this is not quite the story that the token was made from: the program has changed".into());
         }
-        let believed =
-            steady && story.is_none() && number > 8 && (number >= STEADY_RUNS || runner.beats >= STEADY_BEATS);
+        let believed = steady
+            && story.is_none()
+            && number > 8
+            && !runner.settings.real_time
+            && (number >= STEADY_RUNS || runner.beats >= STEADY_BEATS);
         if believed || runner.beats >= MOST_BEATS {
             break;
         }
@@ -70,9 +84,10 @@ pub(super) fn replay(runner: &mut Runner<'_>, script: &Script, story: Option<u16
     let mut covered = coverage.named(runner.state());
     match covered.script_missed(script.directives(), followed) {
         Some(missed) if story.is_none() => return covered.failure(missed).into(),
-        Some(missed) => {
-            covered.summary.notes.push(format!("the token is stale, and the rest took the default: {}", missed.message))
-        }
+        Some(missed) => covered
+            .summary
+            .caveats
+            .push(format!("the token is stale, and the rest took the default: {}", missed.message)),
         None => {}
     }
     covered.summary.notes.push("this replayed one ordering, and searched no others".into());

@@ -29,6 +29,11 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
+    /// Whether it plans runs from the names of earlier ones, and can begin again.
+    pub(crate) fn restarts(&self) -> bool {
+        !matches!(self, Mode::Listed(_) | Mode::Replay(_) | Mode::Token(_) | Mode::Survey)
+    }
+
     /// Whether it looks for a failure among many orderings.
     pub(crate) fn searches(&self) -> bool {
         matches!(self, Mode::Explore | Mode::Exhaustive(_) | Mode::Listed(_))
@@ -81,6 +86,7 @@ impl Settings {
                  `winddown::check` from a plain `#[test] fn`.",
             ));
         }
+        crate::runtime::assumptions::check()?;
         self.seed = overrides.seed.unwrap_or(self.seed);
         self.runs = overrides.runs.or(self.runs);
         self.threads = overrides.threads.unwrap_or(self.threads);

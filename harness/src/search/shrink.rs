@@ -1,7 +1,7 @@
 //! Confirms a failure by rerunning it, and cuts its tape down to the deviations that matter.
 
 use super::explore::Finding;
-use super::lateness::Suspect;
+use super::lateness::load_explains;
 use super::moments::distinct;
 use super::runner::Runner;
 use crate::report::{Recurrence, fingerprint};
@@ -36,7 +36,8 @@ pub(crate) struct Case {
     patient: bool,
     /// A rerun must not be stopped as quiet before the failing run was.
     quiet_from: Millis,
-    suspect: Suspect,
+    /// The machine's load explains every failing run so far.
+    excused: bool,
     number: u64,
     recurrence: Recurrence,
     /// Every rerun told the very same story.
@@ -64,7 +65,7 @@ impl Case {
             narrated: state.narrated,
             patient: state.patient,
             quiet_from: state.run.stop.map_or(state.run.now, |stop| stop.time) + 1,
-            suspect: Suspect::of(state),
+            excused: load_explains(state),
             number,
             recurrence: Recurrence { recurred: 0, reruns: 0 },
             steady: !state.real_time,
@@ -94,13 +95,14 @@ impl Case {
                 self.best = Finding::of_run(runner.state());
                 return true;
             }
+            self.excused &= !recurred || load_explains(runner.state());
             self.steady &= fingerprint(runner.state()) == story;
             self.recurrence.reruns += 1;
             self.recurrence.recurred += recurred as u32;
             let Recurrence { recurred, reruns } = self.recurrence;
             let settled = reruns >= enough && (recurred > 0 || real_time);
             if settled || reruns >= MOST_RERUNS || runner.beats >= self.last_beat {
-                return self.suspect.stands(self.recurrence);
+                return !self.excused || recurred == reruns;
             }
         }
     }

@@ -6,8 +6,11 @@ use crate::world::names::Kind;
 use crate::world::plan::Plan;
 use crate::world::state::State;
 
-/// So many calm runs in a row must differ from the first, that a coin of the program's hardly explains it.
-const RERUNS: usize = 20;
+/// So many calm runs in a row must differ from the first, that no coin of the program's explains it: before that
+/// fails a search, and before it is mentioned beside another failure.
+const RERUNS: u64 = 2000;
+const FEWEST_RERUNS: u64 = 20;
+const MOST_BEATS: u64 = 200_000;
 
 /// What the first, calm run did before its stop request.
 pub(crate) struct FirstRun {
@@ -25,10 +28,18 @@ impl FirstRun {
 
     /// Makes the calm run again, and describes what it can no longer do.
     pub(crate) fn outlived(&self, runner: &mut Runner<'_>, coverage: Option<&Coverage>) -> Option<String> {
-        let mut sign = None;
-        for _ in 0..RERUNS {
+        let (mut sign, last_beat) = (None, runner.beats + MOST_BEATS);
+        let most = if coverage.is_some() && !runner.settings.real_time { RERUNS } else { FEWEST_RERUNS };
+        for rerun in 0..most {
+            if rerun >= FEWEST_RERUNS && runner.beats >= last_beat {
+                break;
+            }
             let state = runner.run(&|| Plan::following(Vec::new()));
-            sign = Some(self.decline(state, coverage)?);
+            let decline = self.decline(state, coverage)?;
+            // State gives the same sign every time, and chance does not.
+            if *sign.get_or_insert_with(|| decline.clone()) != decline {
+                return None;
+            }
         }
         sign
     }

@@ -46,6 +46,7 @@ pub(crate) struct Step {
     /// It has had another timing than the calm one, so the tape must name it.
     pub(crate) deviated: bool,
     pub(crate) pinned: bool,
+    pub(crate) released_at: Option<Millis>,
     /// The beats from its creation to its end.
     pub(crate) life: (u64, u64),
 }

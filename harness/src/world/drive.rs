@@ -152,6 +152,23 @@ impl Driver {
         self.exit_saying(ActorId::TEST, |state| state.parting_words());
     }
 
+    /// As [`Driver::exit`], with this many tasks alive. A real exit polls none of them again, so neither does this one
+    /// unless a check wants to see them.
+    pub(crate) fn exit_leaving(&self, alive: usize) {
+        self.exit();
+        self.0.with(|state| {
+            let is_watched = state.run.lingers || state.hooks.iter().any(|(stage, _)| *stage == Stage::Settled);
+            state.run.leftovers_unseen = is_watched && state.run.exits_at_once && alive > 0;
+            if state.run.phase == Phase::Settling
+                && state.violations.is_empty()
+                && (!is_watched || state.run.leftovers_unseen)
+            {
+                state.run.lingers = false;
+                state.begin_lingering();
+            }
+        });
+    }
+
     /// As [`Driver::exit`], with the driver's own line for the story.
     pub fn exit_as(&self, program: &Actor, words: String) {
         self.exit_saying(program.id, |_| words);
@@ -189,15 +206,6 @@ impl Driver {
         });
         if exits {
             self.judge(Stage::Exit);
-            self.0.with(|state| {
-                // A real exit polls no task again, so neither does this one unless a check wants to see them.
-                if state.violations.is_empty()
-                    && !state.run.lingers
-                    && state.hooks.iter().all(|(stage, _)| *stage != Stage::Settled)
-                {
-                    state.begin_lingering();
-                }
-            });
         }
     }
 

@@ -6,11 +6,13 @@ mod actor;
 mod agenda;
 mod backdrop;
 pub(crate) mod coins;
+pub(crate) mod control;
 mod cursor;
 mod deadline;
 mod drive;
 mod event;
 mod expense;
+mod ids;
 pub(crate) mod names;
 pub(crate) mod observe;
 pub(crate) mod plan;
@@ -43,6 +45,7 @@ pub use step::{NewStep, Released, Scheduled, Step, Turn};
 pub use stop::StopRequest;
 pub use trace::Site;
 
+use crate::digest::Digest;
 use crate::rule::Violation;
 use crate::sync::lock;
 
@@ -294,6 +297,10 @@ impl World {
     /// Ends the run, and cuts the cycles between it and its fakes.
     pub(crate) fn retire(&self) -> Box<State> {
         let mut state = lock(&self.0.state).take().expect("a world is retired once");
+        let taken = state.choices.iter().filter(|made| made.taken > 0 && !made.scripted);
+        state.names.ids.end_run(|| {
+            taken.fold(Digest::EMPTY, |all, made| all.with(made.key.kind.0 as u64).with(made.taken as u64))
+        });
         state.hooks.clear();
         state.shared.clear();
         state.stop_waiters.clear();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::ids::Ids;
 use crate::digest::Digest;
 use crate::script::{Directive, EventRef, Script};
 
@@ -56,6 +57,8 @@ pub(crate) type Op = Directive<Key>;
 struct ActorName {
     name: Arc<str>,
     kinds: Vec<(&'static str, Kind)>,
+    /// The one run that has had it so far.
+    only_in: Option<u64>,
 }
 
 pub(crate) struct Names {
@@ -63,12 +66,18 @@ pub(crate) struct Names {
     actor_ids: BTreeMap<Arc<str>, ActorId>,
     kinds: Vec<(Arc<str>, Digest)>,
     kind_ids: BTreeMap<Arc<str>, Kind>,
+    pub(crate) ids: Ids,
 }
 
 impl Names {
     pub(crate) fn new() -> Names {
-        let mut names =
-            Names { actors: Vec::new(), actor_ids: BTreeMap::new(), kinds: Vec::new(), kind_ids: BTreeMap::new() };
+        let mut names = Names {
+            actors: Vec::new(),
+            actor_ids: BTreeMap::new(),
+            kinds: Vec::new(),
+            kind_ids: BTreeMap::new(),
+            ids: Ids::default(),
+        };
         // In the order of the constants above.
         names.actor("test");
         names.actor("stop");
@@ -79,11 +88,24 @@ impl Names {
     }
 
     pub(crate) fn actor(&mut self, name: &str) -> (ActorId, Arc<str>) {
+        if self.ids.known() > 0
+            && let Some(steady) = self.ids.steady(name)
+        {
+            return (self.actor(&steady).0, name.into());
+        }
         if let Some((name, id)) = self.actor_ids.get_key_value(name) {
+            let only_in = &mut self.actors[id.0 as usize].only_in;
+            if let Some(run) = *only_in
+                && run != self.ids.run
+            {
+                *only_in = None;
+                self.ids.note_recurring(name);
+            }
             return (*id, name.clone());
         }
+        self.ids.note_new(name);
         let (id, name) = (ActorId(self.actors.len() as u32), Arc::<str>::from(name));
-        self.actors.push(ActorName { name: name.clone(), kinds: Vec::new() });
+        self.actors.push(ActorName { name: name.clone(), kinds: Vec::new(), only_in: Some(self.ids.run) });
         self.actor_ids.insert(name.clone(), id);
         (id, name)
     }
@@ -128,7 +150,10 @@ impl Names {
     }
 
     pub(crate) fn compile(&mut self, script: &Script) -> Vec<Op> {
-        let mut key = |event: &EventRef| Key { kind: self.kind_named(&event.name), nth: event.nth.unwrap_or(0) };
+        let mut key = |event: &EventRef| {
+            self.ids.learn_from_script(&event.name);
+            Key { kind: self.kind_named(&event.name), nth: event.nth.unwrap_or(0) }
+        };
         script.directives().iter().map(|directive| directive.map(&mut key)).collect()
     }
 

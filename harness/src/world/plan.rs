@@ -15,6 +15,8 @@ pub(crate) struct Plan {
     pub(crate) watch: Watch,
     /// Put words to the events, for a report.
     pub(crate) narrated: bool,
+    /// No stop request lands, and the run ends at this time.
+    pub(crate) control: Option<Millis>,
 }
 
 impl Plan {
@@ -26,6 +28,7 @@ impl Plan {
             quiet_from: 0,
             watch: Watch::Nothing,
             narrated: false,
+            control: None,
         }
     }
 }

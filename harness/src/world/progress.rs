@@ -50,6 +50,10 @@ pub(crate) struct Progress {
     pub(crate) epoch: u32,
     pub(crate) tasks: u32,
     pub(crate) lingers: bool,
+    /// No task is polled after the exit, whichever checks would like to see them.
+    pub(crate) exits_at_once: bool,
+    /// That kept some check from seeing them.
+    pub(crate) leftovers_unseen: bool,
     pub(crate) allows_panics: bool,
     pub(crate) uses_drop_in: bool,
     /// The driver is parked, so a call from another thread must wake it.

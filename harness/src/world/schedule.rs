@@ -101,7 +101,10 @@ impl State {
             Asks::WhenIdle => !self.agenda.open(now).is_empty(),
             Asks::Always => true,
         };
-        let is_plain = matches!(self.run.phase, Phase::Running) && self.violations.is_empty() && !self.run.nudged;
+        let is_plain = matches!(self.run.phase, Phase::Running)
+            && self.violations.is_empty()
+            && !self.run.nudged
+            && self.control.is_none();
         if is_asked || !is_plain || self.is_attentive() {
             return None;
         }
@@ -122,13 +125,19 @@ impl State {
     /// Whether the driver must come back after every poll.
     pub(crate) fn counts_polls(&self) -> bool {
         matches!(self.asks, Asks::Always)
+            || self.must_cut_sockets()
             || (self.is_watched() && self.watches_closely())
             || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
             || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
     }
 
     pub(crate) fn is_attentive(&self) -> bool {
-        self.is_watched() || self.is_scripted()
+        self.is_watched() || self.is_scripted() || self.must_cut_sockets()
+    }
+
+    /// A leftover task may open a real connection in any poll.
+    fn must_cut_sockets(&self) -> bool {
+        self.real_time && self.has_exited()
     }
 
     /// Whether a script may act at the next boundary. A real clock can reach its time at any of them.
@@ -195,6 +204,9 @@ impl State {
             self.run.phase = Phase::Dropping;
             return Decision::Over;
         }
+        if let Some(end) = self.control {
+            return if now >= end { Decision::Over } else { Decision::Wait(end) };
+        }
         let (deadline, stop) = (self.deadline(boundary), self.unasked_stop());
         if deadline <= now {
             self.time_out(boundary);
@@ -259,6 +271,7 @@ impl State {
         let step = &mut self.agenda.steps[id as usize];
         let subject = Subject { told: step.subject.told.take(), ..step.subject };
         let kind = step.offer.key.kind;
+        step.released_at = Some(self.run.now);
         // The driver is at this boundary already.
         (self.run.attentive, self.run.asleep) = (false, false);
         self.record_quietly(kind, subject);

@@ -7,6 +7,7 @@ use std::task::Waker;
 use super::agenda::{Action, Agenda, Owner, Status, Step};
 use super::backdrop::Backdrop;
 use super::coins::Coins;
+use super::control::Effect;
 use super::cursor::{Cursor, STOP_STEP};
 use super::names::{ActorId, Key, Kind, Names, Op};
 use super::observe::{Choice, Moment, Watch};
@@ -80,6 +81,11 @@ pub(crate) struct State {
     /// More detail for the report, which is too slow to make for every failing run.
     pub(crate) postscript: Option<Box<dyn Fn() -> String + Send>>,
     pub(crate) coins: Coins,
+    /// What the run has put down to the stop request, and what a control run has shown to happen anyway.
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) anyway: Vec<Effect>,
+    /// In a control run, the time at which it ends.
+    pub(crate) control: Option<Millis>,
     pub(crate) driver: Option<Waker>,
 }
 
@@ -123,6 +129,9 @@ impl State {
             notes: Vec::new(),
             postscript: None,
             coins: Coins::default(),
+            effects: Vec::new(),
+            anyway: Vec::new(),
+            control: None,
             driver: None,
         })
     }
@@ -143,6 +152,9 @@ impl State {
         self.backdrop = Backdrop::default();
         self.violations.clear();
         self.notes.clear();
+        self.effects.clear();
+
+        self.control = plan.control;
         self.postscript = None;
 
         self.script = Cursor::new(Owner::Script, script);
@@ -240,8 +252,19 @@ impl State {
         let (timing, owner) = timing;
         let is_news = offer.latest != NEVER && self.trace.counts(offer.key.kind).is_news(subject.item);
         let (status, life) = (Status::Pending, (self.run.beat, u64::MAX));
-        let step =
-            Step { offer, subject, action, status, timing, owner, is_news, deviated: false, pinned: false, life };
+        let step = Step {
+            offer,
+            subject,
+            action,
+            status,
+            timing,
+            owner,
+            is_news,
+            deviated: false,
+            pinned: false,
+            released_at: None,
+            life,
+        };
         self.agenda.add(step, timing);
         if self.run.attentive || self.run.asleep {
             self.wake_driver();

@@ -20,7 +20,7 @@ impl World {
     pub fn request_stop(&self) {
         self.with(|state| {
             let stop = &state.agenda.steps[STOP_STEP as usize];
-            if stop.is_pending() && stop.owner != Owner::Script {
+            if stop.is_pending() && stop.owner != Owner::Script && state.control.is_none() {
                 state.agenda.retime(STOP_STEP, Timing::Prompt);
             }
         });

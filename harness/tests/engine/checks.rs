@@ -168,7 +168,6 @@ fn a_hang_with_no_bound_is_found() {
 #[derive(Clone, Copy)]
 enum Job {
     Awaited,
-    Aborted,
     Forgotten,
 }
 
@@ -177,17 +176,17 @@ async fn one_job(work: fn() -> Work, ending: Job) {
     shutdown_requested().await;
     match ending {
         Job::Awaited => drop(job.await),
-        Job::Aborted => job.abort(),
+
         Job::Forgotten => {}
     }
 }
 
 #[test]
-fn forgotten_work_fails_and_cancelled_or_failed_work_is_counted() {
+fn forgotten_work_fails_and_failed_work_is_counted() {
     breaks(Rule::WORK_CUT_OFF, || one_job(|| Work::new("job"), Job::Forgotten));
-    assert!(passes(|| one_job(|| Work::new("job"), Job::Aborted)).times_decided("job.cancelled") > 0);
+
     assert!(passes(|| one_job(|| Work::new("job").may_fail(), Job::Awaited)).times_decided("job.failed") > 0);
-    breaks(Rule::WORK_CUT_OFF, || one_job(|| Work::new("job").must_finish(), Job::Aborted));
+    breaks(Rule::WORK_CUT_OFF, || one_job(|| Work::new("job").may_fail().must_finish(), Job::Awaited));
     passes(|| one_job(|| Work::new("job").must_finish(), Job::Awaited));
 }
 

@@ -17,12 +17,7 @@ fn stands(rule: Rule, breaks: fn(usize) -> bool) -> bool {
 }
 
 #[test]
-fn lateness_stands_only_if_every_rerun_is_late() {
-    assert!(stands(Rule::OVERRUN, |_| true));
-    assert!(!stands(Rule::OVERRUN, |run| run <= 2));
-}
-
-#[test]
-fn any_other_failure_stands_though_it_never_recurs() {
+fn a_failure_that_no_load_explains_stands_though_it_never_recurs() {
     assert!(stands(Rule::MISMATCH, |run| run == 1));
+    assert!(stands(Rule::OVERRUN, |run| run == 1));
 }

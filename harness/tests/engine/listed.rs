@@ -46,15 +46,14 @@ fn a_failure_that_comes_back_is_reported_with_its_listed_script() {
 }
 
 #[test]
-fn a_failure_that_never_comes_back_is_a_note() {
+fn a_failure_that_never_comes_back_is_reported_too() {
     let made = Counter::default();
     let outcome = Search::new().orderings(after_each_mark).run(move || {
         made.add();
         let is_second = made.get() == 2;
         steps(move |_| is_second)
     });
-    let notes = outcome.unwrap_passed().notes;
-    assert!(notes[0].starts_with("run 2 failed once (counts do not match"), "{notes:?}");
+    assert_eq!(outcome.unwrap_broken(Rule::MISMATCH).recurrence, Some(Recurrence { recurred: 0, reruns: 3 }));
 }
 
 /// A job that takes 300 ms, and must not meet the stop. While `is_starved`, the driver gets no turn during it.
@@ -139,6 +138,6 @@ fn a_misuse_needs_no_rerun_and_any_other_failure_of_the_calm_run_does() {
             steps(|_| false)
         })
     };
-    first_run_breaks(Rule::MISUSE).unwrap_broken(Rule::MISUSE);
-    first_run_breaks(Rule::MISMATCH).unwrap_passed();
+    assert!(first_run_breaks(Rule::MISUSE).unwrap_broken(Rule::MISUSE).recurrence.is_none());
+    assert!(first_run_breaks(Rule::MISMATCH).unwrap_broken(Rule::MISMATCH).recurrence.is_some());
 }

@@ -1,33 +1,34 @@
 use tokio::time::sleep;
-use winddown_harness::{Outcome, Search, shutdown_requested, stops_within};
+use winddown_harness::{Search, shutdown_requested, stops_within};
 
-use crate::{Counter, GRACE, ms};
+use crate::ms;
 
-/// The very first run is late, as if a server had stalled.
-fn late_once(search: Search) -> Outcome {
-    let runs = Counter::default();
-    search.real_time().run(move || {
+/// The very first run is late, while another thread has its core.
+#[cfg(target_os = "linux")]
+fn late_once(search: Search) -> winddown_harness::Summary {
+    let runs = crate::Counter::default();
+    let outcome = search.real_time().run(move || {
         let is_first = runs.add() == 0;
         async move {
             shutdown_requested().await;
             if is_first {
-                stops_within(ms(5), sleep(GRACE)).await;
+                starved(|| compute(ms(10)));
+                stops_within(ms(5), sleep(crate::GRACE)).await;
             }
         }
-    })
+    });
+    outcome.unwrap_passed()
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn a_run_that_is_late_once_is_noted_and_the_sweep_goes_on() {
-    let summary = late_once(Search::new().runs(3)).unwrap_passed();
-    assert!(summary.notes[0].contains("busy machine"), "{summary}");
-    assert!(summary.moments_swept > 0, "{summary}");
-}
-
-#[test]
-fn a_replay_that_is_late_once_passes_too() {
-    let summary = late_once(Search::new().replay(winddown_harness::Script::new().stop())).unwrap_passed();
-    assert!(summary.notes[0].contains("busy machine"), "{summary}");
+fn a_run_that_load_makes_late_once_is_noted_and_the_sweep_goes_on() {
+    if keeps_statistics() {
+        let summary = late_once(Search::new().runs(3));
+        assert!(summary.caveats[0].contains("busy machine") && summary.moments_swept > 0, "{summary}");
+        let summary = late_once(Search::new().replay(winddown_harness::Script::new().stop()));
+        assert!(summary.caveats[0].contains("busy machine"), "{summary}");
+    }
 }
 
 #[test]
@@ -42,21 +43,51 @@ fn a_bound_starts_after_the_slow_poll_that_states_it() {
 /// Other threads take the run's core for all of every run, so no rerun could clear the program.
 #[cfg(target_os = "linux")]
 #[test]
-#[allow(unsafe_code)]
 fn time_without_a_core_does_not_count_against_a_bound() {
-    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    if keeps_statistics() {
+        let outcome = starved(|| {
+            Search::new().real_time().replay(winddown_harness::Script::new().stop()).run(|| async {
+                shutdown_requested().await;
+                let work = async {
+                    compute(ms(40));
+                    sleep(ms(1)).await;
+                };
+                stops_within(ms(120), work).await;
+            })
+        });
+        let summary = outcome.unwrap_passed();
+        assert!(summary.slowest_stop > ms(120), "{summary}");
+    }
+}
 
-    fn cpu_time() -> std::time::Duration {
+#[cfg(target_os = "linux")]
+fn keeps_statistics() -> bool {
+    let keeps = std::path::Path::new("/proc/thread-self/schedstat").exists();
+    if !keeps {
+        eprintln!("skipped: this kernel keeps no scheduler statistics");
+    }
+    keeps
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn compute(time: std::time::Duration) {
+    let cpu_time = || {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: `time` is a live local.
         unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
         std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
-    }
+    };
+    let start = cpu_time();
+    while cpu_time() - start < time {}
+}
 
-    if !std::path::Path::new("/proc/thread-self/schedstat").exists() {
-        return eprintln!("skipped: this kernel keeps no scheduler statistics");
-    }
-    // Threads started from here on inherit this one core.
+/// Does `work` on one core, which seven spinning threads share. Threads that it starts inherit that core.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn starved<R>(work: impl FnOnce() -> R) -> R {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
     // SAFETY: the set is a zeroed local of the size that is passed.
     unsafe {
         let mut core: libc::cpu_set_t = std::mem::zeroed();
@@ -64,7 +95,7 @@ fn time_without_a_core_does_not_count_against_a_bound() {
         assert_eq!(libc::sched_setaffinity(0, size_of_val(&core), &core), 0);
     }
     let done = AtomicBool::new(false);
-    let outcome = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         for _ in 0..7 {
             scope.spawn(|| {
                 while !done.load(SeqCst) {
@@ -72,18 +103,8 @@ fn time_without_a_core_does_not_count_against_a_bound() {
                 }
             });
         }
-        let outcome = Search::new().real_time().replay(winddown_harness::Script::new().stop()).run(|| async {
-            shutdown_requested().await;
-            let work = async {
-                let start = cpu_time();
-                while cpu_time() - start < ms(40) {}
-                sleep(ms(1)).await;
-            };
-            stops_within(ms(120), work).await;
-        });
+        let result = work();
         done.store(true, SeqCst);
-        outcome
-    });
-    let summary = outcome.unwrap_passed();
-    assert!(summary.slowest_stop > ms(120), "{summary}");
+        result
+    })
 }

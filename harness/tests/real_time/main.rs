@@ -1,6 +1,7 @@
 //! The real clock, real loopback sockets, and set-up and tear-down.
 
 mod busy;
+mod exit;
 mod fixture;
 mod sockets;
 

@@ -35,6 +35,9 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
     if cfg!(loom) {
         panic!("winddown: {}", super::NO_RUNS_UNDER_LOOM);
     }
+    if let Err(unsupported) = super::assumptions::check() {
+        Failure::from(unsupported).raise();
+    }
     panics::catch();
     std_clock::freeze();
     let choices = Choices::default();
@@ -50,7 +53,10 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
     let ended = catch_unwind(AssertUnwindSafe(|| test(&mut stepper)));
     let verdict = match stepper.entered {
         None => Ok(()),
-        Some(_) if ended.is_err() => driver.verdict(),
+        Some(_) if ended.is_err() => {
+            panics::ended_body(driver.world());
+            driver.verdict()
+        }
         Some(_) => stepper.finish(),
     };
     drop((stepper, inside));

@@ -61,7 +61,7 @@ impl Uploader {
 async fn test(stop: impl AsyncFnOnce(Uploader)) {
     let files = Source::new("files");
     files.emit_all(1..=2);
-    let uploader = Uploader::start(files.stream(), Work::new("upload").may_fail());
+    let uploader = Uploader::start(files.stream(), Work::new("upload").may_fail().may_be_cut_off());
 
     shutdown_requested().await;
     stops_within(GRACE, stop(uploader)).await;

@@ -27,6 +27,6 @@ async fn main(timer: Duration, telemetry: Resource) {
 }
 
 async fn test(timer: Duration) {
-    let telemetry = Resource::new("telemetry").takes(SECOND..=60 * SECOND);
+    let telemetry = Resource::new("telemetry").may_be_cut_off().takes(SECOND..=60 * SECOND);
     Platform::kubernetes().pre_stop(5 * SECOND).run(main(timer, telemetry)).await;
 }

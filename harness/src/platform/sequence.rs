@@ -120,7 +120,7 @@ impl Sequence {
         (state.signalled, state.held_signal) = (Some(self.world().now()), None);
         drop(state);
         if freezes || self.world().is_stop_unhurried() {
-            self.world().actor("program").event("up").record();
+            self.world().actor("program").satisfy("up");
         }
         if freezes && left.is_zero() {
             return self.time_up();

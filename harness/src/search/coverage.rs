@@ -48,7 +48,7 @@ impl Coverage {
         }
         let (mut counts, mut kinds) = (state.trace.counts.as_slice(), self.kinds.as_mut_slice());
         while let ([counted, more_counts @ ..], [totals, more_kinds @ ..]) = (counts, kinds) {
-            totals.runs += (counted.events > 0) as u64;
+            totals.runs += (counted.events > 0 || counted.satisfied) as u64;
             totals.decisions += counted.decisions as u64 * owned;
             totals.offered |= counted.steps + counted.choices > 0;
             (counts, kinds) = (more_counts, more_kinds);

@@ -76,6 +76,7 @@ pub(crate) fn work(runner: &mut Runner<'_>, thread: Shard) -> Verdict {
             seen = Some(finding);
         }
         runner.state().goals.clear();
+        runner.state().caveats.clear();
         runner.post.last_run.store(u64::MAX, Relaxed);
     }
 }

@@ -119,6 +119,14 @@ impl Actor {
         }
     }
 
+    /// Meets what [`Actor::require`] asks for, with no event. This is for what may differ between a run and its replay.
+    pub fn satisfy(&self, requirement: &'static str) {
+        self.world.with(|state| {
+            let kind = state.names.kind(self.id, requirement);
+            state.trace.counts(kind).satisfied = true;
+        });
+    }
+
     /// A subject with a site is the caller's act; any other is the actor's own.
     pub(super) fn tell(&self, subject: &Subject, text: impl FnOnce() -> String) -> Option<Box<Told>> {
         if !self.world.0.narrated {

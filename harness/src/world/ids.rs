@@ -2,6 +2,7 @@
 //!
 //! Without this, no run could be aimed at an event of another, and no failure could be replayed.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::digest::Digest;
@@ -120,6 +121,14 @@ impl Ids {
         });
         let number = if index == 0 { String::new() } else { (index + 1).to_string() };
         Some(format!("{}<id{number}>{}", shape.before, &name[shape.before.len() + id.len()..]))
+    }
+
+    /// The text without this run's ids, so that every run says the same.
+    pub(super) fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        let names = self.shapes.iter().flat_map(|(shape, ids)| ids.iter().map(move |id| (&shape.before, id)));
+        names.fold(text.into(), |text, (before, id)| {
+            text.replace(&format!("{before}{id}"), &format!("{before}<id>")).into()
+        })
     }
 
     fn adopt(&mut self, shape: Shape) {

@@ -209,8 +209,9 @@ impl World {
     /// Adds a line to the summary of a pass, on something that it did not check.
     pub fn caveat(&self, caveat: &str) {
         self.with(|state| {
-            if !state.caveats.iter().any(|known| known == caveat) {
-                state.caveats.push(caveat.to_owned());
+            let caveat = state.names.ids.mask(caveat);
+            if !state.caveats.iter().any(|known| *known == caveat) {
+                state.caveats.push(caveat.into_owned());
             }
         });
     }

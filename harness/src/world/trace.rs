@@ -53,6 +53,7 @@ pub(crate) struct Counts {
     pub(crate) steps: u32,
     pub(crate) choices: u32,
     pub(crate) decisions: u32,
+    pub(crate) satisfied: bool,
     /// One more than the highest item seen.
     items: u64,
 }

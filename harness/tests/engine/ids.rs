@@ -46,11 +46,12 @@ fn an_expectation_may_name_a_random_mark() {
         Search::new().run(move || async move {
             let name = format!("closed {}", random());
             expect_once(&name);
+            fake::World::current().caveat(&format!("{name} is unchecked"));
             shutdown_requested().await;
             (0..times).for_each(|_| mark(&name));
         })
     };
-    marks(1).unwrap_passed();
+    assert_eq!(marks(1).unwrap_passed().caveats, ["closed <id> is unchecked"]);
     marks(2).unwrap_broken(Rule::NOT_ONCE);
 }
 

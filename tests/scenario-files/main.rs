@@ -1,52 +1,7 @@
-//! The frozen files of each version of the format, each as one test.
+//! The frozen files whose subjects are in Rust, each as one test.
 
-use std::process::ExitCode;
-use std::time::Duration;
+mod subjects;
 
-use tokio_util::sync::CancellationToken;
-use winddown::scenarios::{Fakes, Subjects};
-
-fn main() -> ExitCode {
-    let subjects =
-        Subjects::new().add("worker", |fakes| worker(fakes, true)).add("hasty-worker", |fakes| worker(fakes, false));
-    #[cfg(unix)]
-    let subjects = subjects.add("recorder", recorder);
-    subjects.test("tests/scenario-files")
-}
-
-async fn worker(fakes: Fakes, waits: bool) {
-    let (client, work, stop) = (fakes.queue("jobs").client(), fakes.work("jobs"), CancellationToken::new());
-    let stopped = stop.clone();
-    let pump = tokio::spawn(async move {
-        while !stopped.is_cancelled() {
-            let Ok(Some(message)) = client.receive().await else { continue };
-            let _ = match work.run(&message).await {
-                Ok(()) => client.delete(&message).await,
-                Err(_) => client.release(&message).await,
-            };
-        }
-    });
-    winddown::shutdown_requested().await;
-    stop.cancel();
-    if waits {
-        winddown::stops_within(Duration::from_secs(30), pump).await.unwrap();
-    }
-}
-
-#[cfg(unix)]
-async fn recorder(fakes: Fakes) {
-    use std::process::Stdio;
-    use winddown::process::{Command, Signal};
-    use winddown::signal::unix::{SignalKind, signal};
-
-    let main = async {
-        let mut terminate = signal(SignalKind::terminate()).unwrap();
-        let mut child = Command::new("ffmpeg").stdout(Stdio::piped()).spawn().unwrap();
-        let mut output = child.stdout.take().unwrap();
-        tokio::io::AsyncReadExt::read_u8(&mut output).await.unwrap();
-        terminate.recv().await;
-        child.signal(Signal::INT).unwrap();
-        child.wait().await.unwrap();
-    };
-    fakes.platform().expect("the file has a platform").run(main).await;
+fn main() -> std::process::ExitCode {
+    subjects::all().test("tests/scenario-files/v1")
 }

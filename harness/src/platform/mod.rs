@@ -13,8 +13,7 @@
 //! ```
 //!
 //! For a platform called `kubernetes`, the steps are `kubernetes.signal` (when the signal does not come with the
-//! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. The events are `program.exit`,
-//! and `program.up` when the signal comes to a program that has been left alone until then.
+//! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. The event is `program.exit`.
 
 mod instance;
 pub mod rules;

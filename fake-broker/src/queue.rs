@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use winddown_harness::fake::World;
 use winddown_harness::{Window, Work};
@@ -99,6 +99,20 @@ impl Queue {
         change(&mut settings);
         let configured = fake.state.lock().broker.configure(fake.world.now(), *queue, settings);
         valid(configured);
+        self
+    }
+
+    /// Lets the program's first `CreateQueue` of this name set the attributes that are still at their defaults, as
+    /// if an earlier start of the program had made the queue.
+    pub fn provisional(self) -> Queue {
+        self.0.fake.state.lock().broker.make_provisional(self.0.queue);
+        self
+    }
+
+    /// For a run on the real clock that began at `start`: the SQS protocol gives every queue of the run real
+    /// timestamps, and message ids that no other run has. Those ids are no keys for [`Queue::work`].
+    pub fn dated_from(self, start: SystemTime) -> Queue {
+        self.0.fake.state.lock().broker.real_epoch = start.duration_since(SystemTime::UNIX_EPOCH).ok();
         self
     }
 

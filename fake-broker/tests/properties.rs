@@ -51,10 +51,11 @@ fn follow(calls: &[Call], fifo: bool) -> Result<(), TestCaseError> {
                 known.push(Known { body, group, receives: 0, hidden_until: 0, delivery: None });
             }
             Call::Receive { most, hide } => {
-                let is_blocked = |group| fifo && held.iter().any(|index| known[*index].group == group);
-                let mut free: Vec<usize> = (0..known.len())
-                    .filter(|index| !held.contains(index) && !is_blocked(known[*index].group))
-                    .collect();
+                let is_blocked = |later: usize| {
+                    fifo && held.iter().any(|index| *index < later && known[*index].group == known[later].group)
+                };
+                let mut free: Vec<usize> =
+                    (0..known.len()).filter(|index| !held.contains(index) && !is_blocked(*index)).collect();
                 let messages = broker.claim(secs(now), queue, &Receive::up_to(most).visibility_timeout(secs(hide)))?;
                 prop_assert_eq!(messages.len(), most.min(free.len()));
                 for message in messages {

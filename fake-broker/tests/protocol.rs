@@ -102,3 +102,124 @@ fn an_attribute_needs_a_value_of_its_type() {
     let refused = [("Number", "StringValue", "big"), ("Number", "StringValue", "inf"), ("Binary", "BinaryValue", "")];
     assert_eq!(refused.map(|(data_type, field, value)| status(data_type, field, value)), [400; 3]);
 }
+
+fn with_fifo_queue() -> Broker {
+    let mut broker = with_queues(&["jobs"]);
+    let attributes = json!({ "FifoQueue": "true", "ContentBasedDeduplication": "true" });
+    ask(&mut broker, "CreateQueue", json!({ "QueueName": "jobs.fifo", "Attributes": attributes }));
+    broker
+}
+
+fn send_in_group(broker: &mut Broker, body: &str) {
+    ask(broker, "SendMessage", json!({ "QueueUrl": "jobs.fifo", "MessageBody": body, "MessageGroupId": "g" }));
+}
+
+fn receive(broker: &mut Broker, queue: &str) -> Vec<Value> {
+    let (_, reply) = ask(broker, "ReceiveMessage", json!({ "QueueUrl": queue, "MaxNumberOfMessages": 10 }));
+    reply["Messages"].as_array().cloned().unwrap_or_default()
+}
+
+#[test]
+fn a_fifo_group_is_delivered_up_to_its_first_hidden_message() {
+    let mut broker = with_fifo_queue();
+    ["a", "b", "c"].into_iter().for_each(|body| send_in_group(&mut broker, body));
+    let held = receive(&mut broker, "jobs.fifo");
+    let mut bodies_after_releasing = |index: usize| {
+        let request =
+            json!({ "QueueUrl": "jobs.fifo", "ReceiptHandle": held[index]["ReceiptHandle"], "VisibilityTimeout": 0 });
+        ask(&mut broker, "ChangeMessageVisibility", request);
+        receive(&mut broker, "jobs.fifo").iter().map(|message| message["Body"].clone()).collect::<Value>()
+    };
+    assert_eq!([bodies_after_releasing(2), bodies_after_releasing(0)], [json!([]), json!(["a"])]);
+}
+
+#[test]
+fn a_purge_forgets_deduplication_ids() {
+    let mut broker = with_fifo_queue();
+    send_in_group(&mut broker, "a");
+    ask(&mut broker, "PurgeQueue", json!({ "QueueUrl": "jobs.fifo" }));
+    send_in_group(&mut broker, "a");
+    assert_eq!(receive(&mut broker, "jobs.fifo").len(), 1);
+}
+
+#[test]
+fn a_fifo_entry_with_no_group_fails_its_whole_batch() {
+    let mut broker = with_fifo_queue();
+    let entries = json!([{ "Id": "a", "MessageBody": "a", "MessageGroupId": "g" }, { "Id": "b", "MessageBody": "b" }]);
+    let (_, body) = ask(&mut broker, "SendMessageBatch", json!({ "QueueUrl": "jobs.fifo", "Entries": entries }));
+    assert_eq!(body["__type"], "com.amazonaws.sqs#MissingRequiredParameterException");
+    assert!(receive(&mut broker, "jobs.fifo").is_empty());
+}
+
+#[test]
+fn a_heartbeat_that_loses_to_a_delete_gets_the_codes_and_words_that_clients_match() {
+    let mut broker = with_queues(&["jobs"]);
+    ask(&mut broker, "SendMessage", json!({ "QueueUrl": "jobs", "MessageBody": "a" }));
+    let handle = receive(&mut broker, "jobs")[0]["ReceiptHandle"].take();
+    let request = json!({ "QueueUrl": "jobs", "Id": "a", "ReceiptHandle": handle, "VisibilityTimeout": 5 });
+    ask(&mut broker, "DeleteMessage", request.clone());
+    let (_, single) = ask(&mut broker, "ChangeMessageVisibility", request.clone());
+    let (_, batch) =
+        ask(&mut broker, "ChangeMessageVisibilityBatch", json!({ "QueueUrl": "jobs", "Entries": [request] }));
+    assert_eq!(single["__type"], "com.amazonaws.sqs#InvalidParameterValueException");
+    assert_eq!(batch["Failed"][0]["Code"], "ReceiptHandleIsInvalid");
+    for words in [&single["message"], &batch["Failed"][0]["Message"]] {
+        assert!(words.as_str().unwrap().contains("not available for visibility timeout change"), "{words}");
+    }
+}
+
+#[test]
+fn an_attribute_may_be_named_in_any_script_and_holds_no_control_character() {
+    let status = |name: &str, data_type: &str, value: &str| {
+        let attributes = json!({ name: { "DataType": data_type, "StringValue": value } });
+        let request = json!({ "QueueUrl": "jobs", "MessageBody": "a", "MessageAttributes": attributes });
+        ask(&mut with_queues(&["jobs"]), "SendMessage", request).0.status
+    };
+    assert_eq!(status("größe", "String", "a\tb"), 200);
+    let long_type = format!("String.{}", "x".repeat(250));
+    assert_eq!([status("a§", "String", "x"), status("a", "String", "\x08"), status("a", &long_type, "x")], [400; 3]);
+}
+
+#[test]
+fn a_trace_header_has_a_digest_of_its_own() {
+    let attributes = json!({ "AWSTraceHeader": { "DataType": "String", "StringValue": "Root=1" } });
+    let send = |field: &str| {
+        let request = json!({ "QueueUrl": "jobs", "MessageBody": "a", field: attributes });
+        ask(&mut with_queues(&["jobs"]), "SendMessage", request).1[format!("MD5Of{field}")].take()
+    };
+    assert_eq!(send("MessageSystemAttributes").as_str().unwrap(), send("MessageAttributes"));
+}
+
+#[test]
+fn a_queue_can_be_created_again_with_the_defaults_that_it_shows() {
+    let mut broker = with_fifo_queue();
+    let defaults = json!({ "SqsManagedSseEnabled": "true", "FifoThroughputLimit": "perQueue" });
+    let request = json!({ "QueueUrl": "jobs.fifo", "AttributeNames": ["SqsManagedSseEnabled", "FifoThroughputLimit"] });
+    assert_eq!(ask(&mut broker, "GetQueueAttributes", request).1["Attributes"], defaults);
+    assert_eq!(
+        ask(&mut broker, "CreateQueue", json!({ "QueueName": "jobs.fifo", "Attributes": defaults })).0.status,
+        200
+    );
+}
+
+#[test]
+fn a_standard_queue_knows_no_fifo_attribute() {
+    for attributes in [json!({ "FifoQueue": "false" }), json!({ "FifoThroughputLimit": "perQueue" })] {
+        let (_, body) =
+            ask(&mut with_queues(&[]), "CreateQueue", json!({ "QueueName": "a", "Attributes": attributes }));
+        assert_eq!(body["__type"], "com.amazonaws.sqs#InvalidAttributeName");
+    }
+}
+
+#[test]
+fn a_dead_letter_queue_is_named_by_its_arn() {
+    let status = |target: &str| {
+        let policy = json!({ "deadLetterTargetArn": target, "maxReceiveCount": 1 }).to_string();
+        let request = json!({ "QueueName": "jobs", "Attributes": { "RedrivePolicy": policy } });
+        ask(&mut with_queues(&["dead"]), "CreateQueue", request).0.status
+    };
+    assert_eq!(
+        ["arn:aws:sqs:us-east-1:123456789012:dead", "dead", "arn:aws:sns:us-east-1:1:dead"].map(status),
+        [200, 400, 400]
+    );
+}

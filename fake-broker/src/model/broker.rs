@@ -17,6 +17,8 @@ pub struct Broker {
     queues: Vec<QueueState>,
     by_name: BTreeMap<Arc<str>, QueueId>,
     changes: Vec<Change>,
+    /// The Unix time at which `now` is zero, if the broker runs on the real clock.
+    pub(crate) real_epoch: Option<Duration>,
 }
 
 fn no_queue(name: &str) -> Error {
@@ -29,9 +31,14 @@ impl Broker {
         check_name(name, settings.fifo)?;
         self.check_settings(&settings)?;
         if let Some(id) = self.by_name.get(name) {
-            let queue = &self.queues[id.0];
+            let queue = &mut self.queues[id.0];
             match queue.deleted_at {
-                None if queue.settings == settings => return Ok(*id),
+                None if queue.settings == settings
+                    || queue.provisional && queue.settings.leaves_room_for(&settings) =>
+                {
+                    (queue.settings, queue.provisional) = (settings, false);
+                    return Ok(*id);
+                }
                 None => {
                     return Err(ErrorKind::QueueNameExists.because(format!("{name:?} exists with other attributes")));
                 }
@@ -47,6 +54,10 @@ impl Broker {
         self.by_name.insert(name.clone(), id);
         self.queues.push(QueueState::new(now, id, name, settings));
         Ok(id)
+    }
+
+    pub(crate) fn make_provisional(&mut self, queue: QueueId) {
+        self.queues[queue.0].provisional = true;
     }
 
     /// Looks a queue up by name.
@@ -95,7 +106,7 @@ impl Broker {
         Ok(())
     }
 
-    /// Discards every message of a queue.
+    /// Discards every message of a queue, and forgets their deduplication ids.
     pub fn purge(&mut self, now: Duration, queue: QueueId) -> Result<(), Error> {
         let (queue, changes) = self.open(now, queue)?;
         if queue.purged_at.is_some_and(|at| now < at + COOL_DOWN) {

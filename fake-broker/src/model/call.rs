@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::limits::{check_batch_bytes, check_batch_size};
+use super::receipts::as_batch_entry;
 use super::{Broker, Error, ErrorKind, Luck, MessageId, NewMessage, QueueId, Receipt};
 
 /// A kind of call, in its single or its batch form.
@@ -62,6 +63,7 @@ impl Call<Entries<MessageId>> {
     pub fn send_batch(queue: QueueId, entries: Entries<NewMessage>) -> Self {
         Self::new(Operation::Send, Some(queue), Vec::new(), move |broker, now, luck| {
             check_batch_bytes(entries.iter().flatten())?;
+            entries.iter().flatten().try_for_each(|message| message.check_fifo_ids(broker.settings(queue)))?;
             each(entries, luck, |_| None, |message, _| broker.send(now, queue, message))
         })
     }
@@ -99,7 +101,11 @@ impl Call<Entries<()>> {
                 entries,
                 luck,
                 |entry| Some(entry.0),
-                |(receipt, timeout), luck| broker.change_visibility(now, queue, receipt, timeout, luck),
+                |(receipt, timeout), luck| {
+                    broker
+                        .change_visibility(now, queue, receipt, timeout, luck)
+                        .map_err(|error| as_batch_entry(receipt, error))
+                },
             )
         })
     }

@@ -110,10 +110,8 @@ impl NewMessage {
             return Err(MissingParameter.because("MessageBody must not be empty"));
         }
         within(InvalidParameterValue, "the message's size in bytes", self.size(), 1..=queue.max_message_size)?;
-        for c in self.body.chars() {
-            if matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}') {
-                return Err(ErrorKind::InvalidMessageContents.because(format!("a body must not contain {c:?}")));
-            }
+        if let Some(c) = forbidden_character(&self.body) {
+            return Err(ErrorKind::InvalidMessageContents.because(format!("a body must not contain {c:?}")));
         }
         at_most("DelaySeconds", self.delay, MAX_DELAY)?;
         within(InvalidParameterValue, "the number of attributes", self.attributes.len(), 0..=10)?;
@@ -122,19 +120,31 @@ impl NewMessage {
         }
         check_token("MessageGroupId", self.group.as_deref())?;
         check_token("MessageDeduplicationId", self.deduplication_id.as_deref())?;
-        match (queue.fifo, self.deduplication_id.is_some()) {
-            (false, false) => Ok(()),
-            (false, true) => invalid("MessageDeduplicationId is for FIFO queues only"),
-            _ if self.group.is_none() => Err(MissingParameter.because("a FIFO queue needs a MessageGroupId")),
-            _ if self.delay.is_some_and(|delay| !delay.is_zero()) => {
-                invalid("a FIFO queue takes no DelaySeconds per message")
-            }
-            (true, false) if !queue.content_based_deduplication => {
-                invalid("the queue needs ContentBasedDeduplication, or the message a MessageDeduplicationId")
-            }
-            _ => Ok(()),
+        self.check_fifo_ids(queue)?;
+        if !queue.fifo && self.deduplication_id.is_some() {
+            return invalid("MessageDeduplicationId is for FIFO queues only");
         }
+        if queue.fifo && self.delay.is_some_and(|delay| !delay.is_zero()) {
+            return invalid("a FIFO queue takes no DelaySeconds per message");
+        }
+        Ok(())
     }
+
+    /// One message that lacks these fails a whole batch.
+    pub(super) fn check_fifo_ids(&self, queue: &Settings) -> Result<(), Error> {
+        if queue.fifo && self.group.is_none() {
+            return Err(MissingParameter.because("a FIFO queue needs a MessageGroupId"));
+        }
+        if queue.fifo && self.deduplication_id.is_none() && !queue.content_based_deduplication {
+            return invalid("the queue needs ContentBasedDeduplication, or the message a MessageDeduplicationId");
+        }
+        Ok(())
+    }
+}
+
+/// The first character that XML forbids.
+pub(crate) fn forbidden_character(text: &str) -> Option<char> {
+    text.chars().find(|c| matches!(c, '\0'..='\x08' | '\x0b' | '\x0c' | '\x0e'..='\x1f' | '\u{fffe}' | '\u{ffff}'))
 }
 
 fn check_token(name: &str, token: Option<&str>) -> Result<(), Error> {
@@ -148,12 +158,13 @@ fn check_token(name: &str, token: Option<&str>) -> Result<(), Error> {
 
 fn check_attribute(name: &str, attribute: &Attribute) -> Result<(), Error> {
     let lower = name.to_ascii_lowercase();
-    let well_formed = name.len() <= 256
-        && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-.".contains(&b))
+    let well_formed = name.chars().count() <= 256
+        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
         && !name.split('.').any(str::is_empty);
     if !well_formed || lower.starts_with("aws.") || lower.starts_with("amazon.") {
         return invalid(format!("the attribute name {name:?} is malformed or reserved"));
     }
+    within(InvalidParameterValue, "the length of an attribute's type", attribute.data_type.chars().count(), 0..=256)?;
     let fits = match (attribute.data_type.split('.').next(), &attribute.value) {
         (Some("String"), AttributeValue::Text(text)) => !text.is_empty(),
         (Some("Number"), AttributeValue::Text(text)) => text.parse().is_ok_and(f64::is_finite),

@@ -21,6 +21,8 @@ pub(super) struct QueueState {
     pub modified_at: Duration,
     pub purged_at: Option<Duration>,
     pub deleted_at: Option<Duration>,
+    /// It was made ahead of a program that may create it with attributes of its own.
+    pub provisional: bool,
     sent: Recent<DeduplicationKey, MessageId>,
     /// The number and revision of each message that a receive attempt returned.
     attempts: Recent<String, Vec<(u64, u32)>>,
@@ -38,6 +40,7 @@ impl QueueState {
             modified_at: now,
             purged_at: None,
             deleted_at: None,
+            provisional: false,
             sent: Recent::new(),
             attempts: Recent::new(),
         }
@@ -64,6 +67,7 @@ impl QueueState {
     }
 
     pub fn discard_all(&mut self, changes: &mut Vec<Change>) {
+        self.sent = Recent::new();
         while let Some((number, _)) = self.store.oldest() {
             self.discard(number, changes);
         }

@@ -15,8 +15,18 @@ enum Standing {
     MessageGone,
 }
 
+// Clients tell a lapsed receipt from other bad parameters by SQS's wording.
+const GONE: &str = "Message does not exist or is not available for visibility timeout change";
+const EXPIRED: &str = "The receipt handle has expired";
+
 fn lapsed(receipt: Receipt, why: &str) -> Error {
-    ErrorKind::InvalidParameterValue.because(format!("the receipt handle {receipt} is invalid: {why}"))
+    let message = format!("Value {receipt} for parameter ReceiptHandle is invalid. Reason: {why}.");
+    ErrorKind::InvalidParameterValue.because(message)
+}
+
+/// A batch has another code than a single call for a message that is gone.
+pub(super) fn as_batch_entry(receipt: Receipt, error: Error) -> Error {
+    if error == lapsed(receipt, GONE) { ErrorKind::ReceiptHandleIsInvalid.because(GONE) } else { error }
 }
 
 impl QueueState {
@@ -36,7 +46,7 @@ impl QueueState {
             Some(stored) if stored.visibility == Visibility::Visible => Standing::TimedOut,
             Some(_) => return Ok(Standing::Current),
         };
-        if self.settings.fifo { Err(lapsed(receipt, "it has expired")) } else { Ok(standing) }
+        if self.settings.fifo { Err(lapsed(receipt, EXPIRED)) } else { Ok(standing) }
     }
 
     pub fn delete(&mut self, receipt: Receipt, luck: &mut dyn Luck, changes: &mut Vec<Change>) -> Result<(), Error> {
@@ -70,9 +80,9 @@ impl QueueState {
     ) -> Result<(), Error> {
         check_visibility(timeout)?;
         match self.standing(receipt)? {
-            Standing::MessageGone => return Err(lapsed(receipt, "the message does not exist")),
+            Standing::MessageGone => return Err(lapsed(receipt, GONE)),
             Standing::Replaced if !luck.honours_replaced_receipt() => {
-                return Err(lapsed(receipt, "the message has been received again"));
+                return Err(lapsed(receipt, GONE));
             }
             _ => {}
         }

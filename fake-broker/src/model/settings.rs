@@ -48,6 +48,17 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// Whether `other` is of the same type, and changes nothing that has been set here.
+    pub(super) fn leaves_room_for(&self, other: &Settings) -> bool {
+        let unset = Settings::default();
+        macro_rules! agree {
+            ($($field:ident),*) => { $((self.$field == unset.$field || self.$field == other.$field))&&* };
+        }
+        self.fifo == other.fifo && agree!(visibility_timeout, receive_wait, delay, retention, max_message_size, redrive)
+    }
+}
+
 /// A queue's dead-letter policy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Redrive {

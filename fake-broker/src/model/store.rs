@@ -44,7 +44,6 @@ pub(super) struct Stored {
 #[derive(Debug, Default)]
 struct Group {
     members: BTreeSet<u64>,
-    hidden: usize,
     /// The member that stands for the group in `Store::ready`.
     offered: Option<u64>,
 }
@@ -53,7 +52,7 @@ struct Group {
 pub(super) struct Store {
     fifo: bool,
     messages: BTreeMap<u64, Stored>,
-    /// What a receive may start with: every visible message, or the head of each free FIFO group.
+    /// What a receive may start with: every visible message, or the head of each FIFO group, if that is visible.
     ready: BTreeSet<u64>,
     timers: BTreeSet<(Duration, u64)>,
     groups: BTreeMap<Arc<str>, Group>,
@@ -144,14 +143,12 @@ impl Store {
             };
         }
         if let Some(name) = group {
-            self.reindex_group(number, name, before, after);
+            self.reindex_group(number, name, after);
         }
     }
 
-    fn reindex_group(&mut self, number: u64, name: Arc<str>, before: Option<Visibility>, after: Option<Visibility>) {
-        let hidden = |state| usize::from(matches!(state, Some(Visibility::HiddenUntil(_))));
+    fn reindex_group(&mut self, number: u64, name: Arc<str>, after: Option<Visibility>) {
         let group = self.groups.entry(name.clone()).or_default();
-        group.hidden = group.hidden + hidden(after) - hidden(before);
         match after {
             Some(_) => group.members.insert(number),
             None => group.members.remove(&number),
@@ -161,7 +158,7 @@ impl Store {
         }
         match group.members.first() {
             None => drop(self.groups.remove(&name)),
-            Some(&head) if group.hidden == 0 && self.messages[&head].visibility == Visibility::Visible => {
+            Some(&head) if self.messages[&head].visibility == Visibility::Visible => {
                 group.offered = Some(head);
                 self.ready.insert(head);
             }

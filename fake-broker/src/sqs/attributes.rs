@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{EPOCH, queue_arn};
+use super::queue_arn;
+use super::stamps::Stamps;
 use crate::model::{Broker, Error, ErrorKind, QueueId, Redrive, Settings};
 
 /// Attributes about access, encryption and quotas. They are kept and shown, and have no effect.
@@ -18,6 +19,18 @@ const INERT: [&str; 6] = [
     "FifoThroughputLimit",
     "RedriveAllowPolicy",
 ];
+
+/// To a standard queue these are unknown, whatever their values.
+const FIFO_ONLY: [&str; 4] = ["FifoQueue", "ContentBasedDeduplication", "DeduplicationScope", "FifoThroughputLimit"];
+
+/// What an inert attribute shows until it is set.
+fn inert_default(settings: &Settings, name: &str) -> Option<String> {
+    match name {
+        "SqsManagedSseEnabled" => Some((!settings.inert.contains_key("KmsMasterKeyId")).to_string()),
+        "FifoThroughputLimit" => settings.fifo.then(|| "perQueue".into()),
+        _ => None,
+    }
+}
 
 fn unknown(name: &str) -> Error {
     ErrorKind::InvalidAttributeName.because(format!("{name:?} is not a queue attribute"))
@@ -36,6 +49,7 @@ pub(super) fn apply(
     mut settings: Settings,
     attributes: BTreeMap<String, String>,
 ) -> Result<Settings, Error> {
+    let fifo_only = FIFO_ONLY.into_iter().find(|name| attributes.contains_key(*name));
     for (name, value) in attributes {
         let seconds = || parse(&name, &value).map(Duration::from_secs);
         match name.as_str() {
@@ -52,18 +66,23 @@ pub(super) fn apply(
             "DeduplicationScope" => return Err(invalid(&name, &value)),
             "RedrivePolicy" if value.is_empty() => settings.redrive = None,
             "RedrivePolicy" => settings.redrive = Some(redrive(broker, &value)?),
+            other if inert_default(&settings, other).as_ref() == Some(&value) => drop(settings.inert.remove(other)),
             other if INERT.contains(&other) => drop(settings.inert.insert(name, value)),
             _ => return Err(unknown(&name)),
         }
     }
-    Ok(settings)
+    fifo_only.filter(|_| !settings.fifo).map_or(Ok(settings), |name| Err(unknown(name)))
 }
 
 fn redrive(broker: &Broker, policy: &str) -> Result<Redrive, Error> {
     let refuse = |why: &str| ErrorKind::InvalidParameterValue.because(format!("the RedrivePolicy {policy} {why}"));
     let fields: Value = serde_json::from_str(policy).map_err(|_| refuse("is not JSON"))?;
     let arn = fields["deadLetterTargetArn"].as_str().ok_or_else(|| refuse("has no deadLetterTargetArn"))?;
-    let target = broker.find(arn.rsplit(':').next().unwrap_or_default());
+    // The one broker stands for whichever region and account the program is set up with.
+    let ["arn", _partition, "sqs", _region, _account, name] = arn.split(':').collect::<Vec<_>>()[..] else {
+        return Err(refuse("needs the ARN of a queue for deadLetterTargetArn"));
+    };
+    let target = broker.find(name);
     // SQS takes the count as a number or as a string.
     let max_receives = match &fields["maxReceiveCount"] {
         Value::Null => Ok(10),
@@ -93,8 +112,8 @@ pub(super) fn describe(
         ("ApproximateNumberOfMessages", Some(counts.visible.to_string())),
         ("ApproximateNumberOfMessagesNotVisible", Some(counts.hidden.to_string())),
         ("ApproximateNumberOfMessagesDelayed", Some(counts.delayed.to_string())),
-        ("CreatedTimestamp", seconds(EPOCH + created)),
-        ("LastModifiedTimestamp", seconds(EPOCH + modified)),
+        ("CreatedTimestamp", seconds(Stamps::of(broker).unix_time(created))),
+        ("LastModifiedTimestamp", seconds(Stamps::of(broker).unix_time(modified))),
         ("VisibilityTimeout", seconds(settings.visibility_timeout)),
         ("ReceiveMessageWaitTimeSeconds", seconds(settings.receive_wait)),
         ("DelaySeconds", seconds(settings.delay)),
@@ -105,7 +124,7 @@ pub(super) fn describe(
         ("ContentBasedDeduplication", if_fifo(&settings.content_based_deduplication)),
         ("DeduplicationScope", if_fifo(&if settings.deduplicate_per_group { "messageGroup" } else { "queue" })),
     ]);
-    all.extend(INERT.map(|name| (name, settings.inert.get(name).cloned())));
+    all.extend(INERT.map(|name| (name, settings.inert.get(name).cloned().or_else(|| inert_default(settings, name)))));
     if let Some(name) = wanted.iter().find(|name| *name != "All" && !all.contains_key(name.as_str())) {
         return Err(unknown(name));
     }

@@ -25,7 +25,7 @@ struct Entry<T> {
 
 pub(super) fn send(broker: &Broker, queue: QueueId, batch: Batch<SendMessage>) -> Result<Call<Value>, Error> {
     let (ids, messages) = batch.split(SendMessage::message)?;
-    let reply = |message| SendReply::to(message, broker.settings(queue).fifo);
+    let reply = |message| SendReply::to(message, broker, queue);
     let replies: Vec<_> = messages.iter().map(|message| message.as_ref().map(reply).map_err(Error::clone)).collect();
     Ok(Call::send_batch(queue, messages)
         .map(|sent| encode(ids, replies.into_iter().zip(sent).map(|(reply, id)| Ok(reply?.with(id?))))))

@@ -9,9 +9,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::request::{required, seconds};
+use super::stamps::Stamps;
+use crate::model::limits::forbidden_character;
 use crate::model::{
     Attribute, AttributeValue, Broker, Call, Error, ErrorKind, MessageId, NewMessage, QueueId, Receipt,
 };
+
+const TRACE_HEADER: &str = "AWSTraceHeader";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -41,7 +45,7 @@ pub(super) struct ByReceipt {
 
 pub(super) fn send(broker: &Broker, queue: QueueId, send: SendMessage) -> Result<Call<Value>, Error> {
     let message = send.message()?;
-    let reply = SendReply::to(&message, broker.settings(queue).fifo);
+    let reply = SendReply::to(&message, broker, queue);
     Ok(Call::send(queue, message).map(|id| reply.with(id)))
 }
 
@@ -68,7 +72,7 @@ impl ByReceipt {
 impl SendMessage {
     pub fn message(self) -> Result<NewMessage, Error> {
         let mut system = self.message_system_attributes.unwrap_or_default();
-        let trace_header = system.remove("AWSTraceHeader").and_then(|header| header.string_value);
+        let trace_header = system.remove(TRACE_HEADER).and_then(|header| header.string_value);
         if let Some(name) = system.keys().next() {
             return Err(ErrorKind::InvalidParameterValue.because(format!("{name:?} is not a message system attribute")));
         }
@@ -90,6 +94,9 @@ impl WireAttribute {
     fn decode(self, name: &str) -> Result<Attribute, Error> {
         let invalid = |why: &str| ErrorKind::InvalidParameterValue.because(format!("the attribute {name:?} {why}"));
         let value = match (self.string_value, self.binary_value) {
+            (Some(text), None) if forbidden_character(&text).is_some() => {
+                return Err(invalid("holds a character that XML forbids"));
+            }
             (Some(text), None) => AttributeValue::Text(text),
             (None, Some(bytes)) => {
                 AttributeValue::Binary(BASE64_STANDARD.decode(bytes).map_err(|_| invalid("is not base64"))?)
@@ -113,28 +120,30 @@ pub(super) fn encode_attribute(attribute: &Attribute) -> Value {
 pub(super) struct SendReply {
     fields: Value,
     fifo: bool,
+    stamps: Stamps,
 }
 
 impl SendReply {
-    pub fn to(message: &NewMessage, fifo: bool) -> Self {
+    pub fn to(message: &NewMessage, broker: &Broker, queue: QueueId) -> Self {
         let mut fields = json!({ "MD5OfMessageBody": body_digest(&message.body) });
         if !message.attributes.is_empty() {
             fields["MD5OfMessageAttributes"] = attributes_digest(message.attributes.iter()).into();
         }
-        Self { fields, fifo }
+        if let Some(header) = &message.trace_header {
+            let header = Attribute { data_type: "String".into(), value: AttributeValue::Text(header.clone()) };
+            let system = BTreeMap::from([(TRACE_HEADER.to_owned(), header)]);
+            fields["MD5OfMessageSystemAttributes"] = attributes_digest(system.iter()).into();
+        }
+        Self { fields, fifo: broker.settings(queue).fifo, stamps: Stamps::of(broker) }
     }
 
     pub fn with(mut self, id: MessageId) -> Value {
-        self.fields["MessageId"] = id.to_string().into();
+        self.fields["MessageId"] = self.stamps.message_id(id).into();
         if self.fifo {
-            self.fields["SequenceNumber"] = sequence_number(id).into();
+            self.fields["SequenceNumber"] = self.stamps.sequence_number(id).into();
         }
         self.fields
     }
-}
-
-pub(super) fn sequence_number(id: MessageId) -> String {
-    format!("1{:019}", id.number)
 }
 
 pub(super) fn body_digest(body: &str) -> String {

@@ -8,6 +8,7 @@ mod receive;
 mod request;
 mod response;
 mod serve;
+mod stamps;
 
 use std::time::Duration;
 
@@ -21,7 +22,7 @@ pub const ENDPOINT: &str = "http://sqs.winddown.invalid";
 /// The region in every ARN.
 pub(crate) const REGION: &str = "us-east-1";
 const ACCOUNT: &str = "123456789012";
-/// The Unix time at which the broker's clock reads zero: the start of 2030.
+/// The Unix time at which a simulated broker's clock reads zero: the start of 2030.
 pub(crate) const EPOCH: Duration = Duration::from_secs(1_893_456_000);
 
 /// The URL of a queue. Requests are routed by its last segment alone.

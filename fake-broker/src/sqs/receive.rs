@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::messages::{attributes_digest, body_digest, encode_attribute, sequence_number};
+use super::ACCOUNT;
+use super::messages::{attributes_digest, body_digest, encode_attribute};
 use super::request::{Request, seconds, unsigned};
-use super::{ACCOUNT, EPOCH};
-use crate::model::{Error, Message, QueueId, Receive};
+use super::stamps::Stamps;
+use crate::model::{Broker, Error, Message, QueueId, Receive};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -26,9 +27,10 @@ pub(super) struct ReceiveMessage {
 pub(crate) struct View {
     system: Vec<String>,
     custom: Vec<String>,
+    stamps: Stamps,
 }
 
-pub(super) fn decode(queue: QueueId, request: ReceiveMessage) -> Result<Request, Error> {
+pub(super) fn decode(broker: &Broker, queue: QueueId, request: ReceiveMessage) -> Result<Request, Error> {
     let most = unsigned("MaxNumberOfMessages", request.max_number_of_messages.unwrap_or(1))?;
     let receive = Receive {
         max_messages: most.try_into().unwrap_or(usize::MAX),
@@ -40,6 +42,7 @@ pub(super) fn decode(queue: QueueId, request: ReceiveMessage) -> Result<Request,
     let view = View {
         system: system.into_iter().flatten().flatten().collect(),
         custom: request.message_attribute_names.unwrap_or_default(),
+        stamps: Stamps::of(broker),
     };
     Ok(Request::Receive(queue, receive, view))
 }
@@ -54,7 +57,7 @@ impl View {
 
     fn encode_one(&self, message: &Message) -> Value {
         let mut fields = json!({
-            "MessageId": message.id.to_string(),
+            "MessageId": self.stamps.message_id(message.id),
             "ReceiptHandle": message.receipt.to_string(),
             "Body": message.body(),
             "MD5OfBody": body_digest(message.body()),
@@ -83,7 +86,7 @@ impl View {
         if self.system.is_empty() {
             return Map::new();
         }
-        let timestamp = |at: Duration| Some((EPOCH + at).as_millis().to_string());
+        let timestamp = |at: Duration| Some(self.stamps.unix_time(at).as_millis().to_string());
         let (content, place) = (&message.content, message.receipt.message);
         let all = [
             ("SenderId", Some(ACCOUNT.to_owned())),
@@ -92,7 +95,7 @@ impl View {
             ("ApproximateReceiveCount", Some(message.receive_count().to_string())),
             ("MessageGroupId", content.group.as_deref().map(Into::into)),
             ("MessageDeduplicationId", content.deduplication_id.as_deref().map(Into::into)),
-            ("SequenceNumber", content.deduplication_id.as_ref().map(|_| sequence_number(place))),
+            ("SequenceNumber", content.deduplication_id.as_ref().map(|_| self.stamps.sequence_number(place))),
             ("AWSTraceHeader", content.trace_header.clone()),
             ("DeadLetterQueueSourceArn", message.dead_letter_source.as_deref().map(super::queue_arn)),
         ];

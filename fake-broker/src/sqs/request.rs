@@ -28,7 +28,7 @@ impl Request {
         let body = &Body(serde_json::from_slice(body).map_err(malformed)?);
         let queue = || body.queue(broker);
         Ok(Self::Call(match operation {
-            "ReceiveMessage" => return receive::decode(queue()?, body.read()?),
+            "ReceiveMessage" => return receive::decode(broker, queue()?, body.read()?),
             "SendMessage" => messages::send(broker, queue()?, body.read()?)?,
             "DeleteMessage" => messages::delete(queue()?, body.read()?)?,
             "ChangeMessageVisibility" => messages::change_visibility(queue()?, body.read()?)?,

@@ -29,7 +29,10 @@ impl From<Result<Value, Error>> for Response {
                 let side = if is_senders_fault(kind) { "Sender" } else { "Receiver" };
                 // The Rust SDK picks its error variant by this header, not by the body.
                 headers.push(("x-amzn-query-error", format!("{};{side}", legacy_code(kind))));
-                (status(kind), json!({ "__type": format!("com.amazonaws.sqs#{kind:?}"), "message": error.message() }))
+                (
+                    status(kind),
+                    json!({ "__type": format!("com.amazonaws.sqs#{}", type_name(kind)), "message": error.message() }),
+                )
             }
         };
         Self { status, headers, body: body.to_string().into_bytes() }
@@ -47,6 +50,14 @@ fn status(kind: ErrorKind) -> u16 {
         ReceiptHandleIsInvalid => 404,
         OverLimit | RequestThrottled | PurgeQueueInProgress => 403,
         _ => 400,
+    }
+}
+
+fn type_name(kind: ErrorKind) -> String {
+    match kind {
+        ErrorKind::InvalidParameterValue => "InvalidParameterValueException".into(),
+        ErrorKind::MissingParameter => "MissingRequiredParameterException".into(),
+        _ => format!("{kind:?}"),
     }
 }
 

@@ -9,6 +9,9 @@ use std::process::ExitCode;
 pub enum Status {
     AsExpected,
     CheckFailed,
+    /// It ran, and its report says why that tested nothing.
+    #[cfg(target_os = "linux")]
+    Untested,
 }
 
 impl Status {
@@ -24,6 +27,8 @@ pub fn exit_code(ended: Ended) -> ExitCode {
     match ended {
         Ok(Status::AsExpected) => ExitCode::SUCCESS,
         Ok(Status::CheckFailed) => ExitCode::from(1),
+        #[cfg(target_os = "linux")]
+        Ok(Status::Untested) => ExitCode::from(2),
         Err(error) => {
             // A reader that has seen enough, such as `head`, wants no message.
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {

@@ -20,7 +20,7 @@ pub use find::find_files;
 pub use report::{CaseReport, FileReport};
 #[doc(hidden)]
 pub use run::{Runner, shell_word};
-pub use set_up::Fakes;
+pub use set_up::{Fakes, QueueSetUp};
 #[doc(hidden)]
 pub use subjects::Prepared;
 pub use subjects::Subjects;

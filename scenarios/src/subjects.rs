@@ -72,7 +72,7 @@ impl Subjects {
 
     pub(crate) fn prepare(&self, scenario: &Scenario, case: &Case, set_up: &Arc<SetUp>) -> Result<Prepared, FileError> {
         if let Some(exec) = scenario.get("exec") {
-            if let Some(table) = ["queue", "process", "platform"].into_iter().find_map(|key| scenario.get(key)) {
+            if let Some(table) = ["process", "platform"].into_iter().find_map(|key| scenario.get(key)) {
                 return Err(table.error("this sets up a subject in Rust. The settings of a command go in [exec]"));
             }
             let prepare = self.commands.ok_or_else(|| exec.error("only `winddown run` starts a command"))?;

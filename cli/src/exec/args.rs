@@ -9,7 +9,8 @@ use winddown_harness::file::{Scenario, Store};
 use winddown_harness::{Failures, Outcome, Overrides, Page, Rule, Search};
 
 use super::file::{self, TableText};
-use super::search::{Exec, Lines};
+use super::queues::{self, Queues, Setting};
+use super::search::{Exec, Lines, is_vacuous};
 use super::subject::Subject;
 use crate::status::{Ended, Status};
 
@@ -21,6 +22,9 @@ pub struct Args {
     table: TableText,
     #[command(flatten)]
     subject: Subject,
+    /// Set visibility_timeout, receive_wait, dead_letters or redelivery, as in the [queue] table of a scenario file
+    #[arg(long, value_name = "[QUEUE.]KEY=VALUE", requires = "sqs")]
+    queue: Vec<Setting>,
     /// Make at most this many runs [default: 40]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     runs: Option<u64>,
@@ -56,19 +60,24 @@ pub fn run(args: &Args) -> Ended {
         page.add(&title, &outcome, None);
         page.write(path)?;
     }
-    Ok(Status::of(outcome.failure().is_none()))
+    Ok(if is_vacuous(&outcome) { Status::Untested } else { Status::of(outcome.failure().is_none()) })
 }
 
 fn judge(args: &Args, overrides: &Overrides, title: &str) -> Result<Outcome, Box<dyn Error>> {
-    let exec = Exec::new(args.subject.clone(), Lines::default())?;
+    let tables = queues::tables(&args.queue, &args.subject.sqs);
+    let as_file = |exec: &str| Scenario::parse(Path::new("the command line"), &format!("version = 1\n{exec}{tables}"));
+    let queues = as_file("[exec]\n").and_then(|file| Queues::read(&file, &args.subject.sqs));
+    let subject =
+        Subject { queues: queues.map_err(|error| format!("--queue: {}", error.message))?, ..args.subject.clone() };
+    let exec = Exec::new(subject.clone(), Lines::default())?;
     let search = || Search::new().name("exec").overrides(overrides.clone());
     let sweep = || exec.run(exec.sweep(search(), false));
     let (Some(Failures::In(root)), false) = (&overrides.failures, overrides.has_token()) else { return Ok(sweep()) };
 
-    let found_by = Scenario::parse(Path::new("the command line"), &format!("version = 1\n{}", args.table.0))?;
+    let found_by = as_file(&args.table.0)?;
     let replay = |saved: &Scenario| {
         let exec =
-            Exec::new(args.subject.clone(), file::lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
+            Exec::new(subject.clone(), file::lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
         Ok(exec.run(exec.sweep(saved.configure(search()), false)))
     };
     Ok(Store::new(root, [title]).around(("exec", Some(&found_by)), replay, sweep)?)

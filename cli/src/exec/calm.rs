@@ -21,6 +21,8 @@ pub struct Calm {
     quiet: Duration,
     grace: Duration,
     start_within: Duration,
+    /// Nothing that the program is given or prints will mark the end of its start.
+    start_is_unmarked: bool,
     active_at: Elapsed,
     progressed_at: Elapsed,
     done_at: Option<Elapsed>,
@@ -36,6 +38,7 @@ impl Calm {
             quiet,
             grace: subject.grace,
             start_within: subject.start_within,
+            start_is_unmarked: !gives_work && subject.ready.is_none(),
             active_at,
             progressed_at,
             done_at,
@@ -61,6 +64,11 @@ impl Calm {
         self.done_at = None;
         let waited = now.since(self.progressed_at);
         waited.idle >= self.start_within || waited.total >= self.start_within + BUSY_START
+    }
+
+    /// Whether a program that is silent and has no handler yet may only be slow to start.
+    pub fn may_be_starting(&self, now: Elapsed) -> bool {
+        self.start_is_unmarked && now.total < self.start_within
     }
 
     /// Whether work has been under way for so long that the stop should meet it as it is.

@@ -7,9 +7,11 @@ use winddown_harness::file::{FileError, Scenario, Value};
 use winddown_harness::{Directive, Outcome, Rule};
 use winddown_scenarios::Prepared;
 
-use super::output;
+use super::orderings::SECOND_SIGNAL;
+use super::queues::Queues;
 use super::search::{Exec, Lines};
 use super::subject::Subject;
+use super::{output, rules};
 
 fn flags() -> Command {
     Subject::augment_args(Command::new("exec").no_binary_name(true).disable_help_flag(true))
@@ -26,8 +28,14 @@ pub fn prepare(scenario: &Scenario, table: &Value) -> Result<Prepared, FileError
         return Err(key.error("the search of a command is a fixed list of orderings, so this has no meaning"));
     }
     let lines = lines(scenario);
-    let events = lines.patterns.iter().map(|text| output::event_name(text)).collect();
-    let exec = Exec::new(read(table)?, lines).map_err(|error| table.error(error))?;
+    let mut subject = read(table)?;
+    subject.queues = Queues::read(scenario, &subject.sqs)?;
+    subject.has_expectations = expected(scenario).next().is_some();
+    subject.second_signal |= !subject.single_signal && asks_for_second_signal(scenario, table);
+    let printed = lines.patterns.iter().map(|text| output::event_name(text));
+    // A queue that the command only sends to is in use all the same.
+    let events = printed.chain(subject.sqs.iter().map(|queue| format!("{queue}.receive"))).collect();
+    let exec = Exec::new(subject, lines).map_err(|error| table.error(error))?;
     let places_stop = scenario.script().directives().contains(&Directive::Stop);
     let run = move |search| {
         let mut outcome = exec.run(exec.sweep(search, places_stop));
@@ -39,6 +47,24 @@ pub fn prepare(scenario: &Scenario, table: &Value) -> Result<Prepared, FileError
         outcome
     };
     Ok(Prepared { run: Box::new(run), events })
+}
+
+fn asks_for_second_signal(scenario: &Scenario, table: &Value) -> bool {
+    let steps = scenario.script().directives().iter().filter_map(|step| Some(&*step.event()?.name));
+    let denies_single =
+        |(key, value): &(Value, Value)| key.text() == Ok("single_signal") && value.switch() == Ok(false);
+    steps.chain(expected(scenario)).any(|name| name == SECOND_SIGNAL)
+        || scenario.cases().iter().any(|case| case.breaks.as_deref() == Some(rules::CLEANUP_CUT_SHORT.name()))
+        || table.entries().unwrap_or_default().iter().any(denies_single)
+}
+
+/// The events that `[expect]` names.
+fn expected(scenario: &Scenario) -> impl Iterator<Item = &str> {
+    let entries = scenario.get("expect").and_then(|expect| expect.entries().ok()).unwrap_or_default();
+    let values = entries.iter().filter(|(key, _)| key.text() != Ok("breaks")).map(|(_, value)| value);
+    // A name stands alone, in a list, or in a pair in a list.
+    let items = values.flat_map(|value| value.items().unwrap_or_default());
+    items.flat_map(|item| item.items().unwrap_or_default()).filter_map(|name| name.text().ok())
 }
 
 fn read(whole: &Value) -> Result<Subject, FileError> {
@@ -82,16 +108,17 @@ fn read(whole: &Value) -> Result<Subject, FileError> {
 pub fn lines(scenario: &Scenario) -> Lines {
     let steps = scenario.script().directives();
     let named = |step: &Directive| output::pattern(&step.event()?.name);
-    let expected = scenario.get("expect").and_then(|expect| expect.entries().ok()).unwrap_or_default();
-    // A name stands alone, in a list, or in a pair in a list.
-    let expected = expected.iter().flat_map(|(_, value)| value.items().unwrap_or_default());
-    let expected = expected.flat_map(|item| item.items().unwrap_or_default());
-    let expected = expected.filter_map(|name| output::pattern(name.text().ok()?));
+    let expected = expected(scenario).filter_map(output::pattern);
     let before_stop = steps.split(|step| *step == Directive::Stop).next().filter(|_| steps.contains(&Directive::Stop));
     Lines {
         patterns: steps.iter().filter_map(named).chain(expected).collect(),
         awaited: before_stop.unwrap_or_default().iter().filter_map(named).collect(),
     }
+}
+
+/// A JSON string is a TOML string too, once DEL is escaped.
+pub fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string().replace('\x7f', "\\u007f")
 }
 
 /// The flags of a command line, as the text of an `[exec]` table.
@@ -106,8 +133,7 @@ impl FromArgMatches for TableText {
             let (key, words) = (key(flag), matches.get_raw(flag.get_id().as_str()).into_iter().flatten());
             let is_text = flag.get_action().takes_values() && !["messages", "exit_code"].contains(&key.as_str());
             let value = |word: &std::ffi::OsStr| match word.to_string_lossy() {
-                // A JSON string is a TOML string too, once DEL is escaped.
-                word if is_text => serde_json::Value::from(word).to_string().replace('\x7f', "\\u007f"),
+                word if is_text => quoted(&word),
                 // TOML takes no leading zero.
                 word => word.parse::<i64>().map_or_else(|_| word.to_string(), |number| number.to_string()),
             };

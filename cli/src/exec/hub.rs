@@ -1,17 +1,24 @@
 //! What the parts of one run share: its clock, what it still waits for, and what has gone wrong.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::io;
 use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, SetOnce};
 use winddown_harness::Violation;
 use winddown_harness::drive::Driver;
-use winddown_harness::fake::{Actor, World};
+use winddown_harness::fake::{Actor, Shared, World};
+
+use super::evidence::{Evidence, Need};
 
 pub struct Hub {
     pub driver: Driver,
     pub program: Actor,
+    /// That of the whole search.
+    pub evidence: Shared<Evidence>,
+    /// What earlier searches of the command turned out to need.
+    pub provides: BTreeSet<Need>,
     started: Cell<Option<Instant>>,
     /// World time that nobody waited for.
     pub skipped: Cell<Duration>,
@@ -32,10 +39,12 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(driver: &Driver) -> Hub {
+    pub fn new(driver: &Driver, evidence: Shared<Evidence>, provides: BTreeSet<Need>) -> Hub {
         Hub {
             driver: driver.clone(),
             program: driver.world().actor("program"),
+            evidence,
+            provides,
             started: Cell::default(),
             skipped: Cell::default(),
             stirred: Notify::new(),
@@ -73,6 +82,11 @@ impl Hub {
         self.violations.borrow_mut().push(violation);
     }
 
+    /// Ends the run with no verdict.
+    pub fn give_up(&self, error: io::Error) {
+        self.error.borrow_mut().get_or_insert(error);
+    }
+
     /// Runs a task of a fake, whose error ends the run.
     pub fn spawn(
         self: &std::rc::Rc<Self>,
@@ -81,7 +95,7 @@ impl Hub {
         let hub = self.clone();
         let task = async move {
             if let Err(error) = task.await {
-                hub.error.borrow_mut().get_or_insert(error);
+                hub.give_up(error);
             }
         };
         tokio::task::spawn_local(task).abort_handle()

@@ -7,17 +7,19 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use winddown_harness::drive::{Boundary, Next};
-use winddown_harness::fake::{Brief, Stage};
-use winddown_harness::{Violation, Window};
+use winddown_harness::fake::Stage;
+use winddown_harness::{Rule, Violation, Window};
 
 use super::calm::Calm;
+use super::conclusion::SIGNALLED_TWICE;
+use super::evidence::Need;
 use super::fakes::{Fakes, Standing};
 use super::hub::Hub;
 use super::output::Output;
-use super::process::{Ending, Kept, Notice};
-use super::rules;
+use super::process::{Disposition, Ending, Kept, Notice};
 use super::subject::Subject;
 use super::watch::{Activity, Elapsed, Watch};
+use super::{rules, verdict};
 
 const BUSY_PAUSE: Duration = Duration::from_millis(8);
 const IDLE_PAUSE: Duration = Duration::from_millis(25);
@@ -25,12 +27,15 @@ const IDLE_PAUSE: Duration = Duration::from_millis(25);
 const NEVER: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// How the stop went.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Stop {
     pub at: Elapsed,
     /// It came at the end of a calm run.
     pub calm: bool,
     pub lines_before: u64,
+    pub met: Disposition,
+    /// The program came to rest again, or worked on.
+    pub survived: bool,
     pub repeated: bool,
 }
 
@@ -39,7 +44,6 @@ pub struct Lockstep<'r> {
     hub: &'r Hub,
     fakes: &'r Fakes,
     output: &'r Output,
-    skips_polls: bool,
     pub watch: Watch,
     pub stop: Option<Stop>,
     calm: Calm,
@@ -47,9 +51,9 @@ pub struct Lockstep<'r> {
 }
 
 impl<'r> Lockstep<'r> {
-    pub fn new(subject: &'r Subject, hub: &'r Hub, fakes: &'r Fakes, output: &'r Output, skips_polls: bool) -> Self {
+    pub fn new(subject: &'r Subject, hub: &'r Hub, fakes: &'r Fakes, output: &'r Output) -> Self {
         let (watch, calm) = (Watch::start(), Calm::new(subject));
-        Lockstep { subject, hub, fakes, output, skips_polls, watch, stop: None, calm, is_calm: false }
+        Lockstep { subject, hub, fakes, output, watch, stop: None, calm, is_calm: false }
     }
 
     /// Gives the program's ending, or `None` if the run failed first.
@@ -76,6 +80,7 @@ impl<'r> Lockstep<'r> {
             if matches!(activity, Activity::Busy | Activity::Gone) {
                 continue;
             }
+            self.stop.iter_mut().for_each(|stop| stop.survived = true);
             hub.tick();
             pause = match hub.driver.next(Boundary::Idle, 1) {
                 Next::Acted | Next::Run { .. } => {
@@ -87,7 +92,7 @@ impl<'r> Lockstep<'r> {
             };
             self.calm.note(hub, self.watch.elapsed);
             // A program that polls without pause always has a step due, so this cannot wait for a lull.
-            if !world.is_stop_requested() && self.stop_if_calm() {
+            if !world.is_stop_requested() && self.stop_if_calm(program) {
                 pause = Duration::ZERO;
             }
             if signal_is_due.swap(false, Relaxed)
@@ -112,13 +117,23 @@ impl<'r> Lockstep<'r> {
     }
 
     async fn signal(&mut self, program: &mut Kept) -> io::Result<Option<Ending>> {
-        let lines_before = self.output.printed().lines;
+        let (lines_before, met) = (self.output.printed().lines, program.sigterm());
         program.terminate()?;
         match (program.notice().await?, &mut self.stop) {
             (Notice::Ended(ending), _) => return Ok(Some(ending)),
-            (_, Some(stop)) => stop.repeated = true,
+            (_, Some(stop)) => {
+                stop.repeated = true;
+                self.hub.world().note(SIGNALLED_TWICE);
+            }
             (_, stop) => {
-                *stop = Some(Stop { at: self.watch.elapsed, calm: self.is_calm, lines_before, repeated: false })
+                *stop = Some(Stop {
+                    at: self.watch.elapsed,
+                    calm: self.is_calm,
+                    lines_before,
+                    met,
+                    survived: false,
+                    repeated: false,
+                })
             }
         }
         Ok(None)
@@ -126,15 +141,18 @@ impl<'r> Lockstep<'r> {
 
     fn is_out_of_time(&self, activity: Activity) -> bool {
         let grace = self.subject.grace;
-        let is_over = activity != Activity::Gone && self.stop.is_some() && self.stopping_for() >= grace;
-        if is_over {
+        let overdue = self.stop.filter(|_| activity != Activity::Gone && self.stopping_for() >= grace);
+        if let Some(stop) = overdue {
             self.hub.tick();
             self.output.finish();
             self.hub.program.event("killed").say(|| "is sent SIGKILL".into());
-            let message = format!("the program was still running {} after SIGTERM", Brief(grace));
-            self.hub.world().fail(Violation::new(rules::KILLED, message));
+            self.hub.world().fail(verdict::overrun(stop, grace));
         }
-        is_over
+        overdue.is_some()
+    }
+
+    pub fn standing(&self) -> Standing {
+        self.output.standing().max(self.fakes.standing())
     }
 
     pub fn stopping_for(&self) -> Duration {
@@ -150,7 +168,7 @@ impl<'r> Lockstep<'r> {
     /// Skips the rest of a long poll that would end within the grace.
     fn skip(&self, wait: Duration) -> bool {
         let skipped = self.hub.skipped.get() + wait;
-        let skips = self.skips_polls
+        let skips = !self.hub.provides.contains(&Need::RealPolls)
             && wait > IDLE_PAUSE
             && self.stopping_for() + skipped < self.subject.grace
             && self.fakes.only_polls_wait();
@@ -163,27 +181,33 @@ impl<'r> Lockstep<'r> {
         skips
     }
 
-    fn stop_if_calm(&mut self) -> bool {
+    /// Fails the run once the start is overdue. Either way the run is not calm.
+    fn wait_for_start(&mut self, rule: Rule, what: &str) -> bool {
+        if self.calm.start_is_overdue(self.watch.elapsed) {
+            self.output.finish();
+            self.hub.world().fail(Violation::new(rule, format!("the program never {what}")));
+        }
+        false
+    }
+
+    fn stop_if_calm(&mut self, program: &Kept) -> bool {
         let (hub, now) = (self.hub, self.watch.elapsed);
         if self.is_calm {
             hub.driver.request_stop();
             return hub.world().is_stop_requested();
         }
-        self.is_calm = match self.output.standing().max(self.fakes.standing()) {
-            Standing::Done => self.calm.is_over(now),
+        self.is_calm = match self.standing() {
+            Standing::Done => {
+                self.calm.is_over(now) && !(self.calm.may_be_starting(now) && program.sigterm() == Disposition::Default)
+            }
             Standing::Unfinished(note) => {
                 self.calm.work_is_overdue(now) && {
                     hub.world().note(note);
                     true
                 }
             }
-            Standing::Untouched(what) => {
-                if self.calm.start_is_overdue(now) {
-                    self.output.finish();
-                    hub.world().fail(Violation::new(rules::VACUOUS, format!("the program never {what}")));
-                }
-                false
-            }
+            Standing::Unwell(what) => self.wait_for_start(rules::NEVER_SERVED, &what),
+            Standing::Untouched(what) => self.wait_for_start(rules::VACUOUS, &what),
         };
         if self.is_calm {
             // A script that waits for this gets its turn before the stop request lands unasked.

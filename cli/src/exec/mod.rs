@@ -3,9 +3,13 @@
 //! A run moves in lockstep with the program. The world takes its next step, such as a reply or the stop request,
 //! only when every thread of the program waits, so an ordering does not depend on the machine's speed.
 
+mod answer;
 mod args;
+mod aws;
 mod calm;
+mod conclusion;
 mod environment;
+mod evidence;
 mod fakes;
 mod file;
 mod helper;
@@ -15,6 +19,7 @@ mod orderings;
 mod output;
 mod port;
 mod process;
+mod queues;
 mod rules;
 mod run;
 mod search;

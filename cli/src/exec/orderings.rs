@@ -14,6 +14,9 @@ use super::subject::Subject;
 /// Of the occurrences of one event, the first two and the last are tried.
 const FIRST: usize = 2;
 
+/// The step that sends SIGTERM again.
+pub const SECOND_SIGNAL: &str = "program.second_signal";
+
 pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
     let ready = calm.iter().position(|entry| entry.event == "program.ready").unwrap_or(0);
     let story = Story(calm[ready..].iter().take_while(|entry| entry.kind != EntryKind::Stop).collect());
@@ -30,9 +33,14 @@ pub fn list(subject: &Subject, calm: &[Entry]) -> Vec<Script> {
     if let Some(child) = &subject.child {
         scripts.extend(children(child, &subject.behaviours));
     }
-    if !subject.single_signal {
+    if !calm.iter().any(|entry| entry.kind == EntryKind::Stop) {
+        // The program ended by itself, so no signal has met it yet.
+        scripts.push(Script::new().wait_for("program.pause").stop());
+        scripts.extend(story.stops_after("program.output"));
+    }
+    if subject.second_signal {
         let moments = [Script::new().wait_for("program.calm")].into_iter().chain(busy.into_iter().map(after));
-        scripts.extend(moments.map(|moment| moment.stop().if_possible().release("program.second_signal")));
+        scripts.extend(moments.map(|moment| moment.stop().if_possible().release(SECOND_SIGNAL)));
     }
     // A server's replies are many, so they take what is left of the runs.
     for server in &subject.tcp {

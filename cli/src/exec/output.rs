@@ -135,7 +135,7 @@ impl Output {
     pub fn finish(&self) {
         let (mut log, hub) = (self.0.log.borrow_mut(), &self.0.hub);
         if let Err(error) = log.file.flush() {
-            hub.error.borrow_mut().get_or_insert(error);
+            hub.give_up(error);
         }
         let left_out = std::mem::take(&mut log.untold) - log.last.len() as u64;
         if left_out > 0 {

@@ -7,6 +7,21 @@ pub const KILLED: Rule = Rule::new(
     "Everything that the stop waits for must end on SIGTERM, or have a deadline inside the grace.",
 );
 
+pub const SIGNAL_IGNORED: Rule = Rule::new(
+    Rule::OVERRUN.name(),
+    "An ignored signal is lost for good. Install the SIGTERM handler first, or name the end of the start with `--ready`.",
+);
+
+pub const NEVER_SERVED: Rule = Rule::new(
+    Rule::VACUOUS.name(),
+    "Name a request that the server does real work for with `--request`, and its probe with `--health`. A slow start needs `--start-within`.",
+);
+
+pub const NO_HANDLER: Rule = Rule::new(
+    Rule::VACUOUS.name(),
+    "Handle SIGTERM, or check the stop with `--verify`, `--expect-line` or a slow `--request`. If the handler comes late, name the end of the start with `--ready`.",
+);
+
 pub const VACUOUS: Rule = Rule::new(
     Rule::VACUOUS.name(),
     "The program must use what it is given, and run until it is stopped. A slow start needs `--start-within`.",
@@ -19,7 +34,7 @@ pub const UNCLEAN_EXIT: Rule = Rule::new(
 
 pub const CLEANUP_CUT_SHORT: Rule = Rule::new(
     "clean-up cut short",
-    "Keep the SIGTERM handler in place and ignore a repeat. If a repeat is meant to force the exit, pass `--single-signal`.",
+    "Keep the SIGTERM handler in place and ignore a repeat. If a repeat is meant to force the exit, leave out `--second-signal`.",
 );
 
 pub const LEFT_RUNNING: Rule = Rule::new(

@@ -1,5 +1,6 @@
 //! One run: set-up, the fakes, the program, its verdict, and the user's own check.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::{fs, io};
 
@@ -7,6 +8,7 @@ use winddown_harness::drive::{Boundary, Driver, Next};
 use winddown_harness::fake::Stage;
 
 use super::environment::Environment;
+use super::evidence::Need;
 use super::fakes::Fakes;
 use super::hub::{Hub, drain};
 use super::lockstep::Lockstep;
@@ -15,11 +17,11 @@ use super::process::Kept;
 use super::search::Shared;
 use super::{helper, shell, verdict};
 
-pub fn once(shared: &Shared, driver: &Driver, skips_polls: bool) -> io::Result<()> {
+pub fn once(shared: &Shared, driver: &Driver, provides: &BTreeSet<Need>) -> io::Result<()> {
     let folder = tempfile::Builder::new().prefix("").tempdir_in(shared.session.folder())?;
-    let hub = Rc::new(Hub::new(driver));
+    let hub = Rc::new(Hub::new(driver, shared.evidence.clone(), provides.clone()));
     let result = tokio::task::LocalSet::new().block_on(&helper::runtime()?, async {
-        let result = play(shared, &hub, folder.path(), skips_polls).await;
+        let result = play(shared, &hub, folder.path()).await;
         // What the fakes' tasks do as they are dropped is no part of the story.
         if result.is_ok() {
             driver.finish();
@@ -31,7 +33,7 @@ pub fn once(shared: &Shared, driver: &Driver, skips_polls: bool) -> io::Result<(
     result
 }
 
-async fn play(shared: &Shared, hub: &Rc<Hub>, folder: &std::path::Path, skips_polls: bool) -> io::Result<()> {
+async fn play(shared: &Shared, hub: &Rc<Hub>, folder: &std::path::Path) -> io::Result<()> {
     let (subject, world) = (&shared.subject, hub.world());
     shared.expectation.iter().for_each(|expectation| expectation.clone().apply(world));
     let (scratch, log) = (folder.join("scratch"), folder.join("output"));
@@ -52,19 +54,20 @@ async fn play(shared: &Shared, hub: &Rc<Hub>, folder: &std::path::Path, skips_po
     let (mut program, pipe) = Kept::start(&shared.session, &subject.command, &environment).await?;
     output.follow(pipe);
 
-    let mut lockstep = Lockstep::new(subject, hub, &fakes, &output, skips_polls);
+    let mut lockstep = Lockstep::new(subject, hub, &fakes, &output);
     let Some(ending) = lockstep.drive(&mut program).await? else { return Ok(()) };
     hub.tick();
     let took = lockstep.stopping_for();
-    let leftovers = verdict::leftovers(&program, &mut lockstep.watch).await;
+    let leftovers = verdict::left_running(&lockstep.watch.leftovers(&program).await);
     drop(program);
     drain().await;
     output.finish();
     fakes.close().await;
     hub.error.take().map_or(Ok(()), Err)?;
 
+    let standing = lockstep.standing();
     hub.driver.exit_as(&hub.program, ending.to_string());
-    let exit = verdict::Exit { ending, stop: lockstep.stop, took, printed: output.printed() };
+    let exit = verdict::Exit { ending, stop: lockstep.stop, took, printed: output.printed(), standing };
     let mut violations: Vec<_> = leftovers.into_iter().chain(hub.violations.take()).collect();
     violations.extend(exit.judge(shared, hub));
     own.set("PROGRAM_OUTPUT", log);

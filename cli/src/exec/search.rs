@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::num::NonZero;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use winddown_harness::{Expectation, Outcome, Rule, Search, Violation};
 
+use super::evidence::{Evidence, Need};
 use super::output::Printed;
 use super::process::Session;
 use super::subject::Subject;
-use super::{fakes, orderings, output, run};
+use super::{conclusion, fakes, orderings, output, run};
 
 /// A run spends about half its time waiting for the program's own timers.
 const RUNS_PER_CORE: usize = 2;
@@ -38,11 +38,7 @@ pub(super) struct Shared {
     pub lines: Lines,
     /// What the program prints during a calm stop with one signal.
     pub calm_stop: OnceLock<Printed>,
-    /// A replay sent a second signal, and had no calm stop to compare the output with.
-    pub verdict_needs_calm_stop: AtomicBool,
-    /// A stop outlasted the grace only if its skipped long polls are counted. The program may have a timer of its
-    /// own that the skip got ahead of, so that verdict takes real waiting.
-    pub verdict_needs_polls: AtomicBool,
+    pub evidence: winddown_harness::fake::Shared<Evidence>,
     one_at_a_time: Mutex<()>,
 }
 
@@ -54,17 +50,8 @@ impl Exec {
             Expectation::Sequence(subject.expect_lines.iter().map(|text| output::event_name(text)).collect());
         let expectation = (!subject.expect_lines.is_empty()).then_some(sequence);
         lines.patterns.extend(subject.expect_lines.iter().cloned());
-        let (calm_stop, verdict_needs_calm_stop, verdict_needs_polls, one_at_a_time) = Default::default();
-        let shared = Shared {
-            subject,
-            session,
-            expectation,
-            lines,
-            calm_stop,
-            verdict_needs_calm_stop,
-            verdict_needs_polls,
-            one_at_a_time,
-        };
+        let (calm_stop, evidence, one_at_a_time) = Default::default();
+        let shared = Shared { subject, session, expectation, lines, calm_stop, evidence, one_at_a_time };
         Ok(Exec(Arc::new(shared)))
     }
 
@@ -79,31 +66,52 @@ impl Exec {
         })
     }
 
-    /// A breach of [`Rule::MISUSE`] is a reason why the command could not be tested.
+    /// A breach of [`Rule::MISUSE`] or [`Rule::VACUOUS`] is a reason why the command could not be tested.
     pub fn run(&self, search: Search) -> Outcome {
+        let needs = |need| self.0.evidence.lock().needs.contains(&need);
         let mut outcome = self.drive(search.clone());
-        if outcome.failure().is_none() && self.0.verdict_needs_calm_stop.load(Relaxed) {
+        if needs(Need::Solitude) {
+            outcome = self.drive(search.clone());
+        }
+        if needs(Need::WarmUp) {
+            let warm = self.drive(search.clone());
+            // A server that never warms up is no reason to forget a failure.
+            outcome =
+                if is_vacuous(&warm) && outcome.failure().is_some() && !is_vacuous(&outcome) { outcome } else { warm };
+        }
+        if outcome.failure().is_none() && needs(Need::CalmRun) {
             let calm = self.drive(Search::new().name("calm stop").orderings(|_| Vec::new()));
             outcome = if calm.failure().is_none() { self.drive(search.clone()) } else { calm };
         }
-        if outcome.failure().is_none() && self.0.verdict_needs_polls.load(Relaxed) {
+        if outcome.failure().is_none() && needs(Need::RealPolls) {
             outcome = self.drive(search);
         }
-        if let Outcome::Passed(summary) = &mut outcome {
-            fakes::qualify(&self.0.subject, summary);
+        conclusion::conclude(&self.0.subject, &self.0.evidence.lock(), outcome)
+    }
+
+    fn drive(&self, search: Search) -> Outcome {
+        let mut outcome = self.make_runs(search);
+        if let Outcome::Failed(failure) = &mut outcome {
+            conclusion::lead_with_early_failure(failure);
+            if failure.rule == Rule::VACUOUS
+                && failure.recurrence.is_some_and(|alone| alone.recurred == 0)
+                && !self.0.subject.shares_state()
+            {
+                self.0.evidence.lock().needs.insert(Need::Solitude);
+            }
         }
         outcome
     }
 
-    fn drive(&self, search: Search) -> Outcome {
+    fn make_runs(&self, search: Search) -> Outcome {
         let shared = self.0.clone();
-        let skips_polls = !shared.verdict_needs_polls.load(Relaxed);
+        let provides = shared.evidence.lock().needs.clone();
         // A run has limits of its own, and says which one it met.
         search.real_time().blocked_after(Duration::MAX).drive(move |driver| {
             // `WINDDOWN_THREADS` may have overruled the number of threads.
             let turn = || shared.one_at_a_time.lock().unwrap_or_else(PoisonError::into_inner);
-            let _turn = shared.subject.shares_state().then(turn);
-            if let Err(error) = run::once(&shared, driver, skips_polls) {
+            let _turn = (shared.subject.shares_state() || provides.contains(&Need::Solitude)).then(turn);
+            if let Err(error) = run::once(&shared, driver, &provides) {
                 let text = error.to_string();
                 let violation = |message| Violation::new(Rule::MISUSE.binding_leftovers(), message);
                 driver.world().fail(match text.split_once('\n') {
@@ -113,4 +121,8 @@ impl Exec {
             }
         })
     }
+}
+
+pub fn is_vacuous(outcome: &Outcome) -> bool {
+    outcome.failure().is_some_and(|failure| failure.rule == Rule::VACUOUS)
 }

@@ -1,6 +1,7 @@
 //! A command, what it is given, and what it is held to.
 
 use std::ffi::OsString;
+use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use hyper::http::{Method, uri::PathAndQuery};
 use winddown_harness::fake::Brief;
 
 use super::fakes::Behaviour;
+use super::queues::Queues;
 
 #[derive(Clone, Debug, clap::Args)]
 pub struct Subject {
@@ -23,6 +25,9 @@ pub struct Subject {
     /// Let a message be left to its visibility timeout
     #[arg(long, requires = "sqs")]
     pub allow_redelivery: bool,
+    /// From `--queue`, or from the `[queue]` tables of a file.
+    #[arg(skip)]
+    pub queues: Queues,
 
     /// Put a stand-in executable of this name first on PATH
     #[arg(long, value_name = "NAME", value_parser = file_name)]
@@ -37,9 +42,9 @@ pub struct Subject {
     /// The request to send, with an optional JSON body. Pick one that takes a while
     #[arg(long, value_name = "'METHOD PATH [BODY]'", default_value = "GET /", requires = "http")]
     pub request: Request,
-    /// The path of the health probe
-    #[arg(long, value_name = "PATH", default_value = "/health", requires = "http", value_parser = path)]
-    pub health: PathAndQuery,
+    /// Send no request until a probe of this path gets a status below 400 [default: /health, if the server has it]
+    #[arg(long, value_name = "PATH", requires = "http", value_parser = path)]
+    pub health: Option<PathAndQuery>,
 
     /// Stand between the program and your server on this loopback port, and set NAME to the port to use instead
     #[arg(long, value_name = "NAME=PORT")]
@@ -57,12 +62,18 @@ pub struct Subject {
     /// Accept this exit status too, beside 0, 143 and death by SIGTERM
     #[arg(long = "exit-code", value_name = "STATUS")]
     pub exit_codes: Vec<u8>,
+    /// A file expects something of the events.
+    #[arg(skip)]
+    pub has_expectations: bool,
 
     /// The time from SIGTERM to SIGKILL
     #[arg(long, value_name = "TIME", default_value = "10s", value_parser = time)]
     pub grace: Duration,
-    /// Never send a second SIGTERM
+    /// Also try a second SIGTERM during the stop
     #[arg(long)]
+    pub second_signal: bool,
+    /// Try no second SIGTERM, which is the default
+    #[arg(long, conflicts_with = "second_signal")]
     pub single_signal: bool,
     /// Send no traffic and no signal until a line of output holds this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = line_text)]
@@ -77,6 +88,12 @@ pub struct Subject {
 }
 
 impl Subject {
+    /// Whether anything would notice if the program died with its work unfinished.
+    pub fn checks_what_is_left(&self) -> bool {
+        let fakes_check = !self.sqs.is_empty() || self.child.is_some();
+        fakes_check || self.verify.is_some() || !self.expect_lines.is_empty() || self.has_expectations
+    }
+
     /// Whether runs share something outside winddown, and so must go one at a time.
     pub fn shares_state(&self) -> bool {
         !self.tcp.is_empty() || self.setup.is_some() || self.verify.is_some()
@@ -88,6 +105,12 @@ pub struct Request {
     pub method: Method,
     pub path: PathAndQuery,
     pub body: String,
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.path)
+    }
 }
 
 impl FromStr for Request {

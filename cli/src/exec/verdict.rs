@@ -1,35 +1,34 @@
 //! What the way in which a process ended says about it.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use nix::libc::SIGTERM;
 use winddown_harness::Violation;
+use winddown_harness::fake::Brief;
 
+use super::conclusion::DIED_AT_ONCE;
+use super::evidence::{Need, Reaction};
+use super::fakes::Standing;
 use super::hub::Hub;
 use super::lockstep::Stop;
 use super::output::Printed;
-use super::process::{Ending, Kept};
+use super::process::{Disposition, Ending};
 use super::rules;
 use super::search::Shared;
-use super::watch::{Activity, Watch};
 
-/// Some helpers, such as Python's resource tracker, leave by themselves once their parent has.
-const LEAVES_WITHIN: Duration = Duration::from_secs(1);
+/// Given the command lines of the processes that outlived the program.
+pub fn left_running(commands: &[String]) -> Option<Violation> {
+    let first = super::stand_in::shown_as(commands.first()?);
+    let others = if commands.len() > 1 { format!(" and {} more", commands.len() - 1) } else { String::new() };
+    Some(Violation::new(rules::LEFT_RUNNING, format!("`{first}`{others} outlived the program")))
+}
 
-/// Looks for processes that outlive the program.
-pub async fn leftovers(program: &Kept, watch: &mut Watch) -> Option<Violation> {
-    let exit = watch.elapsed;
-    while watch.look(program, false).await != Activity::Gone {
-        if watch.elapsed.since(exit).total >= LEAVES_WITHIN {
-            let commands = program.snapshot().commands();
-            let first = super::stand_in::shown_as(commands.first()?);
-            let others = if commands.len() > 1 { format!(" and {} more", commands.len() - 1) } else { String::new() };
-            return Some(Violation::new(rules::LEFT_RUNNING, format!("`{first}`{others} outlived the program")));
-        }
-        tokio::time::sleep(Duration::from_millis(10)).await;
+pub fn overrun(stop: Stop, grace: Duration) -> Violation {
+    let message = format!("the program was still running {} after SIGTERM", Brief(grace));
+    match stop.met {
+        Disposition::Ignored => Violation::new(rules::SIGNAL_IGNORED, message + ", which it was set to ignore"),
+        Disposition::Default | Disposition::Caught => Violation::new(rules::KILLED, message),
     }
-    None
 }
 
 pub struct Exit {
@@ -37,17 +36,21 @@ pub struct Exit {
     pub stop: Option<Stop>,
     pub took: Duration,
     pub printed: Printed,
+    pub standing: Standing,
 }
 
 impl Exit {
     pub fn judge(self, shared: &Shared, hub: &Hub) -> Option<Violation> {
         let ending = self.ending;
-        let Some(stop) = self.stop else {
-            let message = format!("the program {ending} before the stop request");
-            return (!hub.provoked.get()).then(|| Violation::new(rules::VACUOUS, message));
-        };
+        let Some(stop) = self.stop else { return self.judge_unasked(hub) };
+        let reaction = self.reaction(stop);
+        if reaction == Reaction::DiedAtOnce {
+            hub.world().note(DIED_AT_ONCE);
+        }
+        let mut evidence = hub.evidence.lock();
+        evidence.reaction = evidence.reaction.max(Some(reaction));
         if !hub.skipped.get().is_zero() && self.took + hub.skipped.get() > shared.subject.grace {
-            shared.verdict_needs_polls.store(true, Relaxed);
+            evidence.needs.insert(Need::RealPolls);
         }
         let is_meant = |code| {
             [0, 128 + SIGTERM].contains(&code)
@@ -72,14 +75,38 @@ impl Exit {
             return None;
         }
         let Some(usual) = shared.calm_stop.get() else {
-            shared.verdict_needs_calm_stop.store(true, Relaxed);
+            evidence.needs.insert(Need::CalmRun);
             return None;
         };
         let is_cut_short = printed.lines < usual.lines && !steady_words(&printed.last).eq(steady_words(&usual.last));
         is_cut_short.then(|| {
-            let message = format!("after a second SIGTERM the program {ending} without printing {:?}", usual.last);
-            Violation::new(rules::CLEANUP_CUT_SHORT, message)
+            Violation::new(rules::CLEANUP_CUT_SHORT, format!("the program {ending} without printing {:?}", usual.last))
         })
+    }
+
+    /// The program ended before any signal.
+    fn judge_unasked(self, hub: &Hub) -> Option<Violation> {
+        let message = format!("the program {} before the stop request", self.ending);
+        match (self.ending, self.standing) {
+            _ if hub.provoked.get() => None,
+            (Ending::Code(0), Standing::Untouched(what) | Standing::Unwell(what)) => {
+                Some(Violation::new(rules::VACUOUS, format!("{message}, and never {what}")))
+            }
+            (Ending::Code(0), _) => {
+                hub.evidence.lock().last_words = Some(self.printed.last);
+                None
+            }
+            _ => Some(Violation::new(rules::VACUOUS, message)),
+        }
+    }
+
+    /// Node and Go catch SIGTERM even for a program with no handler, and then raise it again at once.
+    fn reaction(&self, stop: Stop) -> Reaction {
+        let showed_life = stop.survived || self.printed.lines > stop.lines_before;
+        match self.ending {
+            Ending::Signal(SIGTERM) if stop.met == Disposition::Default || !showed_life => Reaction::DiedAtOnce,
+            _ => Reaction::Handled,
+        }
     }
 }
 

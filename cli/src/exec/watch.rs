@@ -14,6 +14,8 @@ const FIRST_WORK: Duration = Duration::from_millis(400);
 const FURTHER_WORK: Duration = Duration::from_millis(50);
 /// The same for one that is kept busy by a disk, or by children that come and go.
 const LONGEST_BUSY: Duration = Duration::from_secs(2);
+/// Some helpers, such as Python's resource tracker, leave by themselves once their parent has.
+const LEAVES_WITHIN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
@@ -64,6 +66,18 @@ impl Watch {
             works_at: FIRST_WORK,
             busy_since,
         }
+    }
+
+    /// The command lines of the processes that outlive the program.
+    pub async fn leftovers(&mut self, program: &Kept) -> Vec<String> {
+        let exit = self.elapsed;
+        while self.look(program, false).await != Activity::Gone {
+            if self.elapsed.since(exit).total >= LEAVES_WITHIN {
+                return program.snapshot().commands();
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+        Vec::new()
     }
 
     /// `holding` says that a step may have been due since the last look.

@@ -11,7 +11,7 @@ const ESCALATES: &str = "kill -INT $child; read -t 0.2 <> <(:); kill -KILL $chil
 
 #[test]
 fn a_stop_that_escalates_passes_with_every_usual_behaviour() {
-    assert_has(&passes(&["--child", "recorder"], &supervisor(ESCALATES)), "passed 15 runs");
+    assert_has(&passes(&["--child", "recorder"], &supervisor(ESCALATES)), "passed 14 runs");
 }
 
 #[test]
@@ -31,7 +31,7 @@ fn a_stop_that_waits_for_a_trailer_meets_a_child_that_ends_without_one() {
 #[test]
 fn a_child_that_may_not_be_executed_is_told_from_a_missing_one() {
     let program = format!("env recorder --help; [ $? = 126 ] && trap '' TERM && sleep 60; {}", supervisor(ESCALATES));
-    let flags = |behaviour| ["--child", "recorder", "--grace", "1s", "--single-signal", "--behaviour", behaviour];
+    let flags = |behaviour| ["--child", "recorder", "--grace", "1s", "--behaviour", behaviour];
     passes(&flags("not-found"), &program);
     assert_has(&fails("stop overran", &flags("permission-denied"), &program), "may not be executed");
 }
@@ -43,7 +43,7 @@ fn a_child_that_nobody_stops_is_named() {
 
 #[test]
 fn only_a_signal_to_the_group_reaches_a_grandchild() {
-    let flags = ["--child", "recorder", "--behaviour", "leaves-grandchild", "--single-signal"];
+    let flags = ["--child", "recorder", "--behaviour", "leaves-grandchild"];
     fails("child left running", &flags, &supervisor(ESCALATES));
     passes(&flags, &supervisor(&ESCALATES.replace("$child", "-$child")));
 }

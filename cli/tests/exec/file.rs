@@ -44,7 +44,10 @@ fn a_saved_failure_runs_first_and_on_its_own_and_passes_after_the_fix() {
     let write_stop =
         |trap: &str| fs::write(folder.path().join("stop"), format!("{trap}; read -t 1 <> <(:); echo \"é\""));
     let search = || {
-        let mut command = exec(&["--failures", "saved", "--exit-code", "7", "--grace", "5s"], &stops_with(". ./stop"));
+        let mut command = exec(
+            &["--failures", "saved", "--exit-code", "7", "--grace", "5s", "--second-signal"],
+            &stops_with(". ./stop"),
+        );
         command.current_dir(folder.path());
         command
     };
@@ -79,4 +82,20 @@ fn any_flag_can_be_kept_in_a_saved_failure() {
     let folder = tempfile::tempdir().unwrap();
     let flags = ["--failures", folder.path().to_str().unwrap(), "--exit-code", "007"];
     assert_has(&printed(&mut exec(&flags, &stops_with("exit 3 # \x7f")), 1), "saved: ");
+}
+
+#[test]
+fn a_file_gets_a_second_signal_only_if_it_names_one() {
+    let program = stops_with("trap - TERM; read -t 0.3 <> <(:); echo flushed");
+    for (rest, status, gist) in [
+        ("", 0, "passed 1 run"),
+        ("single_signal = true", 0, "passed 1 run"),
+        ("single_signal = false", 1, "clean-up cut short"),
+        ("second_signal = true", 1, "clean-up cut short"),
+        ("[expect]\nbreaks = 'clean-up cut short'", 0, "as expected"),
+        ("[expect]\nreached = 'program.second_signal'", 1, "clean-up cut short"),
+    ] {
+        let folder = folder_with(&format!("version = 1\n[exec]\ncommand = ['bash', '-c', '{program}']\n{rest}"));
+        assert_has(&printed(&mut run(folder.path()), status), gist);
+    }
 }

@@ -43,6 +43,13 @@ fn fails(opening: &str, flags: &[&str], program: &str) -> String {
     report
 }
 
+#[track_caller]
+fn tests_nothing(seen: &str, flags: &[&str], program: &str) -> String {
+    let report = printed(&mut exec(flags, program), 2);
+    assert!(report.starts_with(&format!("vacuous test: {seen}")), "{report}");
+    report
+}
+
 fn token(report: &str) -> &str {
     report.split("WINDDOWN_REPLAY=").nth(1).unwrap().split(' ').next().unwrap()
 }

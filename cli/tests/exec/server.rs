@@ -22,7 +22,7 @@ fn client(on_sigterm: &str) -> String {
 
 #[test]
 fn the_signal_lands_while_a_reply_is_held() {
-    let flags = ["--tcp", &echo_server(), "--verify", "test ! -e $RUN_DIR/lock", "--single-signal"];
+    let flags = ["--tcp", &echo_server(), "--verify", "test ! -e $RUN_DIR/lock"];
     assert_has(&passes(&flags, &client("stopping=1")), "DB.reply (2)");
     let report = fails("verify failed", &flags, &client("[ $! ] && kill $!; exit 0"));
     assert_has(&report, "replies with 7 bytes");
@@ -38,7 +38,7 @@ fn the_signal_meets_a_silent_job_although_the_replies_before_it_vary_in_number()
          touch $RUN_DIR/lock; sleep 0.6 & wait; rm $RUN_DIR/lock; ask; sleep 600 & wait",
         runs.path().display()
     );
-    let flags = ["--tcp", &echo_server(), "--verify", "test ! -e $RUN_DIR/lock", "--single-signal", "--runs", "3"];
+    let flags = ["--tcp", &echo_server(), "--verify", "test ! -e $RUN_DIR/lock", "--runs", "3"];
     fails("verify failed", &flags, &program);
 }
 

@@ -8,13 +8,14 @@ const ONCE: [&str; 2] = ["--runs", "1"];
 fn a_clean_stop_passes_and_says_that_it_ran_in_real_time() {
     let outcome: serde_json::Value = serde_json::from_str(&passes(&["--json"], &stops_with("exit 0"))).unwrap();
     assert_eq!((&outcome["verdict"], &outcome["level"]["real_time"]), (&"passed".into(), &true.into()));
-    assert_eq!(outcome["stopped_runs"], 2);
+    assert_eq!(outcome["stopped_runs"], 1);
 }
 
 #[test]
 fn a_program_that_ignores_sigterm_is_killed_at_the_grace_and_the_failure_is_confirmed() {
     let report = fails("stop overran its bound", &["--grace", "100ms"], "trap '' TERM; sleep 600");
     assert_has(&report, "is sent SIGKILL");
+    assert_has(&report, "An ignored signal is lost");
     assert_has(&report, "it recurred in 1 of 1 reruns in real time");
 }
 
@@ -28,29 +29,73 @@ fn an_error_status_fails_unless_it_is_named() {
 fn a_second_signal_must_not_cut_the_cleanup_short() {
     let cleanup = "read -t 1 <> <(:); echo flushed";
     let buggy = stops_with(&format!("trap - TERM; {cleanup}"));
-    let report = fails("clean-up cut short", &[], &buggy);
+    passes(&[], &buggy);
+    passes(&["--single-signal"], &buggy);
+    let report = fails("clean-up cut short: after a second SIGTERM, ", &["--second-signal"], &buggy);
     assert_has(&report, "without printing \"flushed\"");
     assert_has(&printed(exec(&[], &buggy).env("WINDDOWN_REPLAY", token(&report)), 1), "is sent a second SIGTERM");
-    passes(&[], &stops_with(&format!("trap '' TERM; {cleanup}")));
+    passes(&["--second-signal"], &stops_with(&format!("trap '' TERM; {cleanup}")));
 }
 
 #[test]
-fn a_program_that_ends_by_itself_proves_nothing() {
-    let report = fails("vacuous test: the program exits with status 0 before the stop", &[], "echo bye");
-    assert_has(&report, "| bye");
+fn a_program_that_is_gone_before_any_signal_is_untested() {
+    assert_has(&tests_nothing("the program exits with status 0 before the stop", &[], "echo bye"), "| bye");
+    assert_has(&tests_nothing("the program exits with status 1 before the stop", &[], "echo oops; false"), "| oops");
 }
 
 #[test]
-fn a_program_that_never_touches_its_fake_fails() {
+fn a_job_that_ends_by_itself_is_stopped_on_its_way_and_gets_a_note() {
+    let job = |status| format!("trap 'kill $!; wait; exit {status}' TERM; sleep 0.6 & wait");
+    assert_has(&passes(&[], &job(0)), "ended by itself");
+    fails("unclean exit", &[], &job(3));
+}
+
+#[test]
+fn a_command_with_no_handler_is_untested_unless_something_checks_it() {
+    let quick = ["--start-within", "100ms"];
+    tests_nothing("the program dies of SIGTERM at once", &quick, "exec sleep 600");
+    assert_has(&passes(&[&quick[..], &["--verify", "true"]].concat(), "exec sleep 600"), "no handler");
+    passes(&quick, &stops_with("echo flushed; trap - TERM; kill $$"));
+}
+
+#[test]
+fn a_handler_that_comes_after_a_silent_start_is_waited_for() {
+    let program = format!("sleep 1.5; {}", stops_with("exit 3"));
+    fails("unclean exit", &["--start-within", "1m"], &program);
+}
+
+#[test]
+fn a_death_by_a_real_time_signal_is_reported() {
+    fails("unclean exit: the program dies of signal 40", &ONCE, &stops_with("kill -40 $$"));
+}
+
+#[test]
+fn the_page_shows_the_grace_as_the_deadline() {
+    let folder = tempfile::tempdir().unwrap();
+    let page = folder.path().join("page.html");
+    fails("unclean exit", &["--grace", "7s", "--html", page.to_str().unwrap()], &stops_with("exit 3"));
+    let page = std::fs::read_to_string(page).unwrap();
+    assert!(page.contains("7s deadline") && !page.contains("720h"), "{page}");
+}
+
+#[test]
+fn a_check_that_fails_only_once_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    let verify = format!("! mkdir {}/failed", folder.path().display());
+    fails("verify failed", &["--verify", &verify], &stops_with("exit"));
+}
+
+#[test]
+fn a_program_that_never_touches_its_fake_is_untested() {
     for (flags, what) in [
         (["--sqs", "jobs"], "received from jobs"),
         (["--child", "recorder"], "started recorder"),
         (["--tcp", "DB=1"], "connected to the port in DB"),
-        (["--http", "--single-signal"], "listened on PORT"),
+        (["--http", "--runs=1"], "listened on PORT"),
         (["--ready", "up"], "printed \"up\""),
     ] {
         let flags = [&flags[..], &["--start-within", "100ms"]].concat();
-        fails(&format!("vacuous test: the program never {what}"), &flags, "sleep 600");
+        tests_nothing(&format!("the program never {what}"), &flags, "sleep 600");
     }
 }
 

@@ -9,9 +9,10 @@ mod trial;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+pub use queue::QueueSetUp;
 use winddown_broker::Queue;
 use winddown_harness::Work;
-use winddown_harness::fake::Shared;
+use winddown_harness::fake::{Shared, World};
 use winddown_harness::file::{Census, FileError, Scenario, Value};
 use winddown_harness::platform::Platform;
 #[cfg(unix)]
@@ -91,7 +92,7 @@ impl SetUp {
     }
 
     pub(crate) fn build(self: Arc<SetUp>) -> Fakes {
-        self.queues.iter().for_each(queue::QueueSetUp::build);
+        self.queues.iter().for_each(|queue| queue.build(&World::current()));
         Fakes {
             #[cfg(unix)]
             programs: self

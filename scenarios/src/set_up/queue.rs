@@ -3,15 +3,17 @@
 use std::time::Duration;
 
 use winddown_broker::{Fault, NewMessage, Operation, Queue};
+use winddown_harness::fake::World;
 use winddown_harness::file::{FileError, Value};
 use winddown_harness::{Window, Work};
 
 use super::trial::Trial;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "send",
     "preload",
     "visibility_timeout",
+    "receive_wait",
     "reply_time",
     "dead_letters",
     "faults",
@@ -33,8 +35,9 @@ type Redelivery = fn(&Queue);
 const REDELIVERIES: [(&str, Redelivery); 2] =
     [("prompt", Queue::expect_prompt_redelivery), ("any", Queue::allow_any_redelivery)];
 
+/// One `[queue.NAME]` table, read and checked.
 #[derive(Debug)]
-pub(super) struct QueueSetUp {
+pub struct QueueSetUp {
     pub(super) name: String,
     pub(super) place: Value,
     pub(super) dead_letters: Option<(String, u32)>,
@@ -43,6 +46,7 @@ pub(super) struct QueueSetUp {
     sent: Vec<(NewMessage, Option<Window>)>,
     preloaded: Vec<(NewMessage, Option<Window>)>,
     visibility_timeout: Option<Duration>,
+    receive_wait: Option<Duration>,
     reply_time: Option<Window>,
     faults: Vec<Fault>,
     fail_next: Vec<(Operation, Fault)>,
@@ -52,7 +56,8 @@ pub(super) struct QueueSetUp {
 }
 
 impl QueueSetUp {
-    pub(super) fn read(name: &Value, table: &Value) -> Result<QueueSetUp, FileError> {
+    /// Reads the `table` of the queue called `name`.
+    pub fn read(name: &Value, table: &Value) -> Result<QueueSetUp, FileError> {
         let table = table.table(&KEYS)?;
         let mut trial = Trial::new(name)?;
         let messages = |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
@@ -67,6 +72,7 @@ impl QueueSetUp {
             sent,
             preloaded,
             visibility_timeout: table.read("visibility_timeout", |value| trial.visibility_timeout(value))?,
+            receive_wait: table.read("receive_wait", |value| trial.receive_wait(value))?,
             reply_time: table.read("reply_time", Value::window)?,
             faults: table.items("faults")?.iter().map(fault).collect::<Result<_, _>>()?,
             fail_next: table.items("fail_next")?.iter().map(planned_fault).collect::<Result<_, _>>()?,
@@ -76,11 +82,14 @@ impl QueueSetUp {
         })
     }
 
-    pub(super) fn build(&self) {
-        let queue = self.visibility_timeout.into_iter().fold(Queue::new(&self.name), Queue::visibility_timeout);
+    /// Sets the queue up in a run's `world`.
+    pub fn build(&self, world: &World) {
+        let queue = self.visibility_timeout.into_iter().fold(Queue::of(world, &self.name), Queue::visibility_timeout);
+        let queue =
+            self.receive_wait.into_iter().fold(queue, |queue, wait| queue.configure(|it| it.receive_wait = wait));
         let queue = self.reply_time.into_iter().fold(queue, Queue::reply_time);
         let queue =
-            self.dead_letters.iter().fold(queue, |queue, (to, most)| queue.dead_letters(&Queue::new(to), *most));
+            self.dead_letters.iter().fold(queue, |queue, (to, most)| queue.dead_letters(&Queue::of(world, to), *most));
         queue.allow_faults(self.faults.iter().copied());
         self.fail_next.iter().for_each(|(operation, fault)| queue.fail_next(*operation, *fault));
         self.redelivery.iter().for_each(|set| set(&queue));

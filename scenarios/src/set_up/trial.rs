@@ -35,6 +35,11 @@ impl Trial {
         self.configure(value, Settings { visibility_timeout, ..self.settings.clone() }).map(|()| visibility_timeout)
     }
 
+    pub(super) fn receive_wait(&mut self, value: &Value) -> Result<Duration, FileError> {
+        let receive_wait = value.duration()?;
+        self.configure(value, Settings { receive_wait, ..self.settings.clone() }).map(|()| receive_wait)
+    }
+
     pub(super) fn dead_letters(&mut self, value: &Value) -> Result<(String, u32), FileError> {
         let table = value.table(&["queue", "max_receives"])?;
         let (name, max_receives) =

@@ -1,14 +1,15 @@
 //! The program's clients: a health probe, a one-shot request, and a request on a connection that then stays open.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::error::Error;
 use std::io;
 use std::rc::Rc;
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
-use hyper::body::Bytes;
+use hyper::body::{Body, Bytes};
 use hyper::client::conn::http1;
+use hyper::http::uri::PathAndQuery;
 use hyper::{Method, StatusCode, header};
 use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
@@ -16,7 +17,9 @@ use winddown_harness::fake::Actor;
 use winddown_harness::{Violation, Window};
 
 use super::{Fake, Standing};
+use crate::exec::answer::{Answer, Framing, is_good};
 use crate::exec::environment::Environment;
+use crate::exec::evidence::Need;
 use crate::exec::hub::Hub;
 use crate::exec::port::{Port, connect};
 use crate::exec::rules;
@@ -24,9 +27,11 @@ use crate::exec::subject::{Request, Subject};
 
 /// Nothing announces a new listener, so it is asked for this often.
 const KNOCK: Duration = Duration::from_millis(20);
+/// A server that is not yet healthy is left in peace for this long.
+const RETRY: Duration = Duration::from_millis(100);
 const SEND: Window = Window::millis(0, 1000);
 
-type Answer = Result<StatusCode, Box<dyn Error>>;
+type Exchanged = Result<Answer, Box<dyn Error>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Connection {
@@ -40,7 +45,9 @@ pub struct Http {
     port: Port,
     request: Request,
     probe: Request,
-    finished: Cell<bool>,
+    /// The user named the probe's path, so the server is known to have it.
+    probe_is_named: bool,
+    standing: RefCell<Standing>,
 }
 
 impl Http {
@@ -48,9 +55,12 @@ impl Http {
         let (port, actor) = (Port::claim()?, hub.world().actor("http"));
         environment.set("PORT", port.number.to_string());
         actor.require("request", || Violation::new(rules::VACUOUS, "no run got as far as sending a request"));
-        let probe = Request { method: Method::GET, path: subject.health.clone(), body: String::new() };
+        let path = subject.health.clone().unwrap_or(PathAndQuery::from_static("/health"));
+        let probe = Request { method: Method::GET, path, body: String::new() };
         let request = subject.request.clone();
-        Ok(Rc::new(Http { hub: hub.clone(), actor, port, request, probe, finished: Cell::new(false) }))
+        let (probe_is_named, standing) =
+            (subject.health.is_some(), Standing::Untouched("listened on PORT".into()).into());
+        Ok(Rc::new(Http { hub: hub.clone(), actor, port, request, probe, probe_is_named, standing }))
     }
 
     pub async fn wait_for_listener(&self) -> TcpStream {
@@ -64,50 +74,90 @@ impl Http {
 
     /// One request at a time, so that each has reached even a server with one thread before a signal follows it.
     pub async fn drive(self: Rc<Self>, first: TcpStream) {
+        self.set_under_way();
         let http = self.clone();
         tokio::task::spawn_local(async move {
             http.hub.world().stop_request().await;
             http.actor.step("late_probe", Window::ANY_TIME).wait().await;
-            http.probe(connect(http.port.number).await).await;
+            // It only tells the story: once the program is stopping, to refuse it is as good as to answer.
+            let status = http.status_of(&http.probe, None).await;
+            http.tell_probe(&http.probe, status);
         });
-        self.probe(Ok(first)).await;
+        // A server with no such path has no way to say that it is well, and can still say that it is not.
+        let is_well = |status: Option<StatusCode>| match self.probe_is_named {
+            true => status.is_some_and(is_good),
+            false => status != Some(StatusCode::SERVICE_UNAVAILABLE),
+        };
+        self.probe_until(&self.probe, Some(first), is_well).await;
+        if self.hub.provides.contains(&Need::WarmUp) {
+            self.probe_until(&self.request, None, |status| status.is_some_and(is_good)).await;
+        }
         let mut usual = None;
         for (number, connection) in [(1, Connection::OneShot), (2, Connection::KeepAlive)] {
-            self.hub.progressed.set(true);
+            self.set_under_way();
             self.actor.step("send", SEND).wait().await;
             if self.hub.world().is_stop_requested() {
                 break;
             }
             usual = self.request(number, connection, usual).await;
         }
-        self.finished.set(true);
+        self.standing.replace(Standing::Done);
     }
 
-    /// A probe only tells the story: once the program is stopping, to refuse it is as good as to answer.
-    async fn probe(&self, stream: io::Result<TcpStream>) {
-        let answer = async { self.exchange(stream?, &self.probe, Connection::OneShot).await }.await;
+    fn set_under_way(&self) {
+        self.hub.progressed.set(true);
+        self.standing
+            .replace(Standing::Unfinished("a request was still unanswered after a whole grace with no signal".into()));
+    }
+
+    /// The story gets only the answers that differ from the one before.
+    async fn probe_until(
+        &self,
+        probe: &Request,
+        mut stream: Option<TcpStream>,
+        is_well: impl Fn(Option<StatusCode>) -> bool,
+    ) {
+        let mut told = None;
+        while !self.hub.world().is_stop_requested() {
+            let status = self.status_of(probe, stream.take()).await;
+            if told.replace(status) != Some(status) {
+                self.tell_probe(probe, status);
+            }
+            if is_well(status) {
+                return;
+            }
+            self.standing.replace(Standing::Unwell(format!("became healthy: {probe} still gets {}", shown(status))));
+            tokio::time::sleep(RETRY).await;
+        }
+    }
+
+    async fn status_of(&self, probe: &Request, stream: Option<TcpStream>) -> Option<StatusCode> {
+        let stream = if let Some(stream) = stream { stream } else { connect(self.port.number).await.ok()? };
+        Some(self.exchange(stream, probe, Connection::OneShot).await.ok()?.status)
+    }
+
+    fn tell_probe(&self, probe: &Request, status: Option<StatusCode>) {
         self.hub.stir();
-        let (event, what) = match answer {
-            Ok(status) if status.is_server_error() => ("unhealthy", format!("gets {status}")),
-            Ok(status) => ("healthy", format!("gets {status}")),
-            Err(_) => ("unreachable", "gets no answer".into()),
-        };
-        self.actor.event(event).say(|| format!("the probe of {} {what}", self.probe.path));
+        let event = status.map_or("unreachable", |status| if is_good(status) { "healthy" } else { "unhealthy" });
+        self.actor.event(event).say(|| format!("the probe of {} gets {}", probe.path, shown(status)));
     }
 
     async fn request(&self, number: u64, connection: Connection, usual: Option<StatusCode>) -> Option<StatusCode> {
-        let Request { method, path, .. } = &self.request;
+        let request = &self.request;
         let kept = if connection == Connection::KeepAlive { " on a keep-alive connection" } else { "" };
-        self.actor.event("request").item(number).say(|| format!("sends request #{number}, {method} {path}{kept}"));
+        self.actor.event("request").item(number).say(|| format!("sends request #{number}, {request}{kept}"));
         let in_flight = self.actor.in_flight("request", None);
-        let answer = async { self.exchange(connect(self.port.number).await?, &self.request, connection).await }.await;
+        let answer = async { self.exchange(connect(self.port.number).await?, request, connection).await }.await;
         drop(in_flight);
         self.hub.stir();
 
         let stopping = self.hub.world().is_stop_requested();
-        let fail =
-            |rule, what: String| self.hub.fail(Violation::new(rule, format!("{method} {path} {what}")).about(number));
-        match &answer {
+        let status = answer.and_then(|answer| match stopping {
+            true => self.hub.evidence.lock().answered_in_stop(&answer).map_err(Into::into),
+            false => Ok(self.hub.evidence.lock().answered(&answer, number)),
+        });
+        let fail = |rule, what: String| self.hub.fail(Violation::new(rule, format!("{request} {what}")).about(number));
+        match &status {
             Ok(status) => {
                 self.actor.event("response").item(number).say(|| format!("gets {status} for #{number}"));
                 // 503 is a decision, and tells the client to try elsewhere.
@@ -127,10 +177,10 @@ impl Http {
                 }
             }
         }
-        answer.ok()
+        status.ok()
     }
 
-    async fn exchange(&self, stream: TcpStream, request: &Request, connection: Connection) -> Answer {
+    async fn exchange(&self, stream: TcpStream, request: &Request, connection: Connection) -> Exchanged {
         let mut head = hyper::Request::builder().method(&request.method).uri(request.path.clone());
         head = head.header(header::HOST, format!("localhost:{}", self.port.number));
         if connection == Connection::OneShot {
@@ -143,7 +193,11 @@ impl Http {
         let socket = tokio::task::spawn_local(socket);
         let response = sender.send_request(head.body(Full::new(Bytes::from(request.body.clone())))?).await?;
         let (head, mut body) = response.into_parts();
-        while body.frame().await.transpose()?.is_some() {}
+        let is_stated = body.size_hint().exact().is_some() || head.headers.contains_key(header::TRANSFER_ENCODING);
+        let mut answer = Answer::new(head.status, if is_stated { Framing::Stated } else { Framing::Close });
+        while let Some(frame) = body.frame().await.transpose()? {
+            answer.push(frame.data_ref().map_or(&[], |bytes| bytes), self.hub.world().is_stop_requested());
+        }
 
         if connection == Connection::KeepAlive {
             let (hub, actor) = (self.hub.clone(), self.actor.clone());
@@ -154,18 +208,16 @@ impl Http {
                 actor.event("closed").say(|| "sees the keep-alive connection closed".into());
             });
         }
-        Ok(head.status)
+        Ok(answer)
     }
+}
+
+fn shown(status: Option<StatusCode>) -> String {
+    status.map_or("no answer".into(), |status| status.to_string())
 }
 
 impl Fake for Http {
     fn standing(&self) -> Standing {
-        if !self.hub.ready.initialized() {
-            Standing::Untouched("listened on PORT".into())
-        } else if self.finished.get() {
-            Standing::Done
-        } else {
-            Standing::Unfinished("a request was still unanswered after a whole grace with no signal".into())
-        }
+        self.standing.borrow().clone()
     }
 }

@@ -12,7 +12,6 @@ use std::rc::Rc;
 
 pub use behaviour::Behaviour;
 use tokio::task::AbortHandle;
-use winddown_harness::Summary;
 
 use super::environment::Environment;
 use super::hub::{Hub, drain};
@@ -25,6 +24,8 @@ pub enum Standing {
     Done,
     /// With a note for the report, should the stop have to come first.
     Unfinished(String),
+    /// It listens, and says that it cannot serve. With the words to follow "the program never".
+    Unwell(String),
     /// With what the program has yet to do, to follow "the program never".
     Untouched(String),
 }
@@ -103,20 +104,4 @@ pub fn check(subject: &Subject) -> io::Result<()> {
         return Err(io::Error::other(format!("--tcp: the variable {} is given two ports", twice[0])));
     }
     sqs::check(subject)
-}
-
-/// Adds to a pass what it could not check from outside the program.
-pub fn qualify(subject: &Subject, summary: &mut Summary) {
-    // The queue's own note points to a Rust API.
-    summary.notes.retain(|note| !note.contains("`work()`"));
-    if !subject.sqs.is_empty() && subject.verify.is_none() {
-        summary
-            .notes
-            .push("a handler cannot be seen from outside: check with --verify that deleted work was done".into());
-    }
-    if subject.http && summary.stops_during("http.request") == 0 {
-        summary
-            .notes
-            .push("every request was answered before the signal could land: name a slow one with --request".into());
-    }
 }

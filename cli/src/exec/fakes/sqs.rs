@@ -5,7 +5,7 @@ use std::error::Error;
 use std::io;
 use std::net::Ipv4Addr;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::body::{Bytes, Incoming};
@@ -20,6 +20,7 @@ use winddown_broker::{NewMessage, Queue, sqs};
 use winddown_harness::Window;
 
 use super::{Fake, Standing};
+use crate::exec::aws;
 use crate::exec::environment::Environment;
 use crate::exec::hub::Hub;
 use crate::exec::subject::Subject;
@@ -28,9 +29,6 @@ use crate::exec::subject::Subject;
 const REPLY_TIME: Window = Window::millis(1, 500);
 /// SQS takes 1 MiB of messages, which JSON may escape to six times that.
 const LARGEST_REQUEST: usize = 8 << 20;
-
-const OTHER_PROTOCOL: &str =
-    "a call was refused: only SQS is served, and only in the JSON protocol that AWS SDKs have spoken since late 2023";
 
 pub struct Sqs {
     hub: Rc<Hub>,
@@ -43,7 +41,6 @@ pub struct Sqs {
     sent: Cell<u16>,
     deliveries: Cell<u16>,
     touched: SetOnce<()>,
-    heard_other_protocol: Cell<bool>,
     /// Each pending receive holds a clone.
     polls: Rc<()>,
 }
@@ -65,7 +62,9 @@ fn message(queue: &str, body: &str, number: u16) -> NewMessage {
     let message = NewMessage::new(body.replace("{number}", &number.to_string()));
     // In groups of their own, the messages of a FIFO queue can be in flight together.
     if queue.ends_with(".fifo") {
-        message.group(&number.to_string()).deduplication_id(&number.to_string())
+        // A program may remember deduplication ids from one run to the next.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        message.group(&number.to_string()).deduplication_id(&format!("{now:x}-{number}"))
     } else {
         message
     }
@@ -79,28 +78,19 @@ impl Sqs {
     ) -> io::Result<(Rc<Sqs>, AbortHandle)> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (endpoint, name) = (format!("http://{}", listener.local_addr()?), subject.sqs[0].clone());
-        environment.replace_aws(&endpoint);
+        aws::point_at(&endpoint, environment);
         environment.set("QUEUE_URL", sqs::queue_url(&endpoint, &name));
-        let queues: Vec<_> =
-            subject.sqs.iter().map(|name| Queue::of(hub.world(), name).reply_time(REPLY_TIME)).collect();
+        let start = SystemTime::now();
+        let queue = |name: &String| Queue::of(hub.world(), name).reply_time(REPLY_TIME).dated_from(start).provisional();
+        let queues: Vec<_> = subject.sqs.iter().map(queue).collect();
+        subject.queues.build(hub.world());
         if subject.allow_redelivery {
             queues.iter().for_each(Queue::allow_any_redelivery);
         }
-        let (sent, deliveries, touched, heard_other_protocol, polls) = Default::default();
+        let (sent, deliveries, touched, polls) = Default::default();
         let (body, messages) = (subject.body.clone(), subject.messages);
-        let sqs = Rc::new(Sqs {
-            hub: hub.clone(),
-            endpoint,
-            name,
-            queues,
-            body,
-            messages,
-            sent,
-            deliveries,
-            touched,
-            heard_other_protocol,
-            polls,
-        });
+        let sqs =
+            Rc::new(Sqs { hub: hub.clone(), endpoint, name, queues, body, messages, sent, deliveries, touched, polls });
         hub.spawn(sqs.clone().begin_sending());
         Ok((sqs.clone(), hub.spawn(sqs.accept(listener))))
     }
@@ -141,10 +131,7 @@ impl Sqs {
             while connections.try_join_next().is_some() {}
             let sqs = self.clone();
             let service = service_fn(move |request| sqs.clone().answer(request));
-            // A real `Date` would differ from the broker's clock.
-            let connection =
-                http1::Builder::new().auto_date_header(false).serve_connection(TokioIo::new(stream), service);
-            connections.spawn_local(connection);
+            connections.spawn_local(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
         }
     }
 
@@ -153,11 +140,13 @@ impl Sqs {
         request: hyper::Request<Incoming>,
     ) -> Result<hyper::Response<Full<Bytes>>, Box<dyn Error + Send + Sync>> {
         let (head, body) = request.into_parts();
-        let body = Limited::new(body, LARGEST_REQUEST).collect().await?.to_bytes();
         let target = head.headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
-        if !target.starts_with("AmazonSQS.") && !self.heard_other_protocol.replace(true) {
-            self.hub.world().note(OTHER_PROTOCOL);
+        if !target.starts_with("AmazonSQS.") {
+            let refusal = aws::refusal(&head.headers);
+            self.hub.give_up(io::Error::other(refusal.clone()));
+            return Err(refusal.into());
         }
+        let body = Limited::new(body, LARGEST_REQUEST).collect().await?.to_bytes();
         let poll = (target == "AmazonSQS.ReceiveMessage").then(|| self.polls.clone());
         if poll.is_some() || self.messages == 0 {
             let _ = self.touched.set(());

@@ -13,13 +13,14 @@ use tokio::net::unix::pipe;
 
 use super::keeper::Notice;
 use super::session::{Session, helper};
-use super::tree::Snapshot;
+use super::tree::{Disposition, Snapshot};
 use crate::exec::environment::Environment;
 
 /// A running command. Dropping it kills the command and all that it started, and waits until they are gone.
 #[derive(Debug)]
 pub struct Kept {
     keeper: Child,
+    process: Option<u32>,
     requests: Arc<UnixStream>,
     notices: Lines<BufReader<tokio::net::UnixStream>>,
 }
@@ -44,12 +45,16 @@ impl Kept {
             keeper.arg("--").args(command).stdin(OwnedFd::from(theirs)).stdout(output_writer);
             session.start_keeper(&mut keeper, &requests)?
         };
-        let mut kept = Self { keeper, requests, notices };
+        let mut kept = Self { keeper, process: None, requests, notices };
         match kept.notice().await? {
             Notice::CannotStart(cause) => {
                 Err(io::Error::other(format!("cannot start `{}`: {cause}", command[0].as_ref().display())))
             }
-            _ => Ok((kept, output)),
+            Notice::Started(process) => {
+                kept.process = Some(process);
+                Ok((kept, output))
+            }
+            notice => Err(io::Error::other(format!("the process that supervises the command began with {notice:?}"))),
         }
     }
 
@@ -63,6 +68,10 @@ impl Kept {
         let line = self.notices.next_line().await?;
         let line = line.ok_or_else(|| io::Error::other("the process that supervises the command was killed"))?;
         Ok(serde_json::from_str(&line)?)
+    }
+
+    pub fn sigterm(&self) -> Disposition {
+        self.process.map_or(Disposition::Default, Disposition::of)
     }
 
     pub fn snapshot(&self) -> Snapshot {

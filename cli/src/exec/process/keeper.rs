@@ -8,13 +8,14 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus, Stdio};
 
 use nix::errno::Errno;
+use nix::libc;
 use nix::sys::prctl::set_child_subreaper;
 use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
+use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
@@ -25,7 +26,7 @@ use super::tree;
 /// What a keeper tells winddown, one JSON value a line. Any byte in the other direction asks for SIGTERM.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Notice {
-    Started,
+    Started(u32),
     CannotStart(String),
     Signalled,
     Ended(Ending),
@@ -67,11 +68,12 @@ async fn keep(command: &[OsString]) -> io::Result<()> {
     let mut child_ended = signal(SignalKind::child())?;
     let mut terminated = signal(SignalKind::terminate())?;
 
-    let mut running = match start(command) {
-        Ok(pid) => Some(pid),
+    let started = match start(command) {
+        Ok(pid) => pid,
         Err(error) => return tell(Notice::CannotStart(error.to_string())),
     };
-    tell(Notice::Started)?;
+    tell(Notice::Started(started.as_raw().cast_unsigned()))?;
+    let mut running = Some(started);
     loop {
         tokio::select! {
             _ = child_ended.recv() => {
@@ -106,12 +108,14 @@ fn start(command: &[OsString]) -> io::Result<Pid> {
     Ok(Pid::from_raw(child.id().cast_signed()))
 }
 
+/// nix's `waitpid` would reap a child that died of a real-time signal, and then lose it for want of a name.
+#[allow(unsafe_code)]
 fn reap() -> Option<(Pid, Ending)> {
-    match waitpid(None, Some(WaitPidFlag::WNOHANG)).ok()? {
-        WaitStatus::Exited(pid, code) => Some((pid, Ending::Code(code))),
-        WaitStatus::Signaled(pid, signal, _) => Some((pid, Ending::Signal(signal as i32))),
-        _ => None,
-    }
+    let mut status = 0;
+    // SAFETY: `status` is a live integer, and the call writes nothing else.
+    let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
+    let status = (pid > 0).then(|| ExitStatus::from_raw(status))?;
+    Some((Pid::from_raw(pid), status.code().map(Ending::Code).or(status.signal().map(Ending::Signal))?))
 }
 
 /// Each death hands the next generation to this process, until none is left.

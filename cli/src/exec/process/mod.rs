@@ -12,4 +12,4 @@ mod tree;
 pub(super) use child::Kept;
 pub(super) use keeper::{Ending, Notice};
 pub(super) use session::Session;
-pub(super) use tree::Delays;
+pub(super) use tree::{Delays, Disposition};

@@ -36,6 +36,8 @@ impl Snapshot {
                     None => continue,
                     // A zombie below the root is its parent's business. The root is about to report its own.
                     Some('Z') if !children(root).contains(&process) => continue,
+                    // A main thread that has ended stays a zombie while the others run.
+                    Some('Z') if threads(process).nth(1).is_some() => continue,
                     Some(state) => matches!(state, 'S' | 'T' | 't'),
                 };
                 let times = times(&path);
@@ -62,9 +64,8 @@ impl Snapshot {
 
     /// The command line of each process.
     pub fn commands(&self) -> Vec<String> {
-        let mut processes: Vec<_> = self.threads.iter().map(|thread| thread.process).collect();
-        processes.dedup();
-        let lines = processes.iter().filter_map(|process| fs::read(format!("/proc/{process}/cmdline")).ok());
+        let processes = self.threads.chunk_by(|one, next| one.process == next.process);
+        let lines = processes.filter_map(|threads| fs::read(threads[0].path.join("cmdline")).ok());
         lines
             .filter(|line| !line.is_empty())
             .map(|line| String::from_utf8_lossy(&line).replace('\0', " ").trim_end().to_owned())
@@ -95,6 +96,33 @@ impl Delays {
             self.total += if holding { longest.max(own.saturating_sub(before)) } else { longest };
         }
         self.total
+    }
+}
+
+/// What a process has arranged for SIGTERM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disposition {
+    Default,
+    Ignored,
+    /// By a handler, or by blocking it for a `signalfd`.
+    Caught,
+}
+
+impl Disposition {
+    pub(super) fn of(process: u32) -> Disposition {
+        let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
+        let status = String::from_utf8_lossy(&status);
+        let is_in = |set: &str| {
+            let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix(set)?.trim(), 16).ok());
+            mask.is_some_and(|mask| mask & (1 << (nix::libc::SIGTERM - 1)) != 0)
+        };
+        if is_in("SigCgt:") || is_in("SigBlk:") {
+            Disposition::Caught
+        } else if is_in("SigIgn:") {
+            Disposition::Ignored
+        } else {
+            Disposition::Default
+        }
     }
 }
 

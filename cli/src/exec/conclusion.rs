@@ -6,7 +6,7 @@ use winddown_harness::report::{Due, Entry, EntryKind};
 use winddown_harness::{Failure, Outcome, Rule, Summary, Violation};
 
 use super::answer::is_good;
-use super::evidence::{Evidence, Reaction};
+use super::evidence::{Evidence, Need, Reaction};
 use super::rules;
 use super::subject::Subject;
 
@@ -89,6 +89,10 @@ fn qualify(subject: &Subject, evidence: &Evidence, summary: &mut Summary) {
         (
             subject.http && summary.stops_during("http.request") == 0,
             "every request was answered before the signal could land: name a slow one with --request",
+        ),
+        (
+            evidence.needs.contains(&Need::Solitude),
+            "the program once failed to start beside other runs, so all were made again one at a time",
         ),
         (evidence.last_words.is_some(), "in some runs the program ended by itself, before any signal"),
         (evidence.reaction == Some(Reaction::DiedAtOnce), DIED_AT_ONCE),

@@ -46,6 +46,7 @@ fn each_test_finds_its_saved_failure_and_replays_it() {
         ("buggy::loses_on_the_real_clock", "counts do not match"),
         ("buggy::races_when_a_task_is_held", "wrong order"),
         ("buggy::selects_unfairly", "counts do not match"),
+        ("buggy::counts_on_one_branch", "counts do not match"),
     ] {
         let mut command = Command::new(std::env::current_exe().unwrap());
         command.args(["--ignored", "--exact", test]).env("WINDDOWN_FAILURES", format!("{FOLDER}/v1-saved"));
@@ -131,6 +132,19 @@ mod buggy {
             taken.push(winddown_tokio::select! { () = async {} => 1, () = async {} => 2 });
         }
         if taken[0] == taken[1] {
+            Ledger::new("uploads").accept("a.png");
+        }
+    }
+
+    #[winddown::test]
+    #[ignore = "meant to fail"]
+    async fn counts_on_one_branch() {
+        shutdown_requested().await;
+        let mut taken = Vec::new();
+        for _ in 0..2 {
+            taken.push(winddown_tokio::select! { () = async {} => 1, () = async {} => 2 });
+        }
+        if taken[0] != taken[1] {
             Ledger::new("uploads").accept("a.png");
         }
     }

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use winddown_harness::fake::OrderedTask;
+use winddown_harness::fake::{OrderedTask, source_line};
 
 /// tokio's `select!`. Inside a run, the search picks the branch that each poll tries first.
 #[macro_export]
@@ -51,7 +51,7 @@ pub fn first_branch(branches: u32) -> Option<u32> {
     let toss = task.coin("select", branches as usize);
     if toss.is_on_tape && task.world().is_narrated() {
         let (site, branch) = (Location::caller(), toss.side + 1);
-        task.world().note(format!("the `select!` at {}:{} tried its branch {branch} first", site.file(), site.line()));
+        task.world().note(format!("the `select!` at {} tried its branch {branch} first", source_line(site)));
     }
     Some(toss.side as u32)
 }

@@ -58,6 +58,7 @@ pub use world::StopRequest;
 /// What a fake is built from.
 pub mod fake {
     pub use crate::checks::WorkEvent;
+    pub use crate::report::source_line::source_line;
     pub use crate::report::text::Printable;
     #[doc(hidden)]
     pub use crate::runtime::{Entered, OrderedTask};

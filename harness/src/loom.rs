@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ::loom::model::Builder;
 
 use crate::report::Failure;
+use crate::report::source_line;
 use crate::rule::{Rule, Violation};
 use crate::runtime::{context, panic_message, panics};
 use crate::sync::Shared;
@@ -62,7 +63,7 @@ pub fn run(builder: &Builder, body: impl Fn() + Send + Sync + 'static) -> Result
 
 /// Turns a panic into the execution's failure.
 pub(crate) fn record(world: &World, info: &PanicHookInfo<'_>) {
-    let place = info.location().map(|at| format!(" at {}:{}", at.file(), at.line())).unwrap_or_default();
+    let place = info.location().map(|at| format!(" at {}", source_line(at))).unwrap_or_default();
     let violation = match panic_message(info.payload()) {
         message if message.starts_with("deadlock") => Violation::new(Rule::HANG, "every thread waits for another"),
         message => Violation::from_text(Rule::PANIC, &format!("a thread panicked{place}: {message}")),

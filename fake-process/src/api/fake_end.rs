@@ -10,6 +10,7 @@ use std::task::{Context, Poll, ready};
 
 use tokio::io::ReadBuf;
 use winddown_harness::Rule;
+use winddown_harness::fake::source_line;
 
 use super::link::{Link, Waiting};
 use crate::kernel::PipeId;
@@ -73,7 +74,7 @@ impl FakeEnd {
     pub(super) fn refuse_descriptor(&self) -> BorrowedFd<'static> {
         static NULL: LazyLock<File> = LazyLock::new(|| File::open(NULL_DEVICE).expect("Unix has a null device"));
         let (site, name) = (Location::caller(), self.link.actor.name());
-        let message = format!("{}:{} asks for the descriptor of a pipe of {name}, a fake", site.file(), site.line());
+        let message = format!("{} asks for the descriptor of a pipe of {name}, a fake", source_line(site));
         self.link.actor.fail(Rule::UNSUPPORTED, message);
         NULL.as_fd()
     }

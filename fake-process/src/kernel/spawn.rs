@@ -5,7 +5,7 @@ use std::os::fd::RawFd;
 use std::path::Path;
 use std::process::Command;
 
-use winddown_harness::fake::Site;
+use winddown_harness::fake::{Site, source_line};
 use winddown_harness::{Rule, Violation, Window};
 
 use super::moves::Move;
@@ -66,9 +66,8 @@ impl Table {
         let known = self.programs.iter().map(|known| known.actor.name());
         let near = winddown_harness::nearest(&name, known).map(|near| format!(" (it describes {near:?})"));
         let message = format!(
-            "{}:{} spawns {path:?}, which the test does not describe{}",
-            site.file(),
-            site.line(),
+            "{} spawns {path:?}, which the test does not describe{}",
+            source_line(site),
             near.unwrap_or_default()
         );
         let advice = format!(

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
+use crate::report::source_line;
 use crate::rule::Rule;
 use crate::sync::Shared;
 use crate::world::{Actor, InFlight, Site, World};
@@ -76,7 +77,8 @@ impl CloseCheck {
         self.actor.event("use").at(site).say(|| format!("{verb} {name}"));
         let closed_at = self.state.lock().closed_at;
         if let Some(closed) = closed_at {
-            let message = format!("{name} is used at {}, after its close at {}", place(site), place(closed));
+            let message =
+                format!("{name} is used at {}, after its close at {}", source_line(site), source_line(closed));
             self.actor.fail(Rule::USE_AFTER_CLOSE, message);
         }
     }
@@ -98,7 +100,11 @@ impl CloseCheck {
         let mut state = self.state.lock();
         state.closed_at.get_or_insert(site);
         if let Some(&used) = state.under_way.first() {
-            let message = format!("{name} is closed at {}, while its use at {} is under way", place(site), place(used));
+            let message = format!(
+                "{name} is closed at {}, while its use at {} is under way",
+                source_line(site),
+                source_line(used)
+            );
             self.actor.fail(Rule::CLOSE_DURING_USE, message);
         }
         let hooks = std::mem::take(&mut state.on_close);
@@ -130,8 +136,4 @@ impl Drop for InUse {
             under_way.swap_remove(index);
         }
     }
-}
-
-fn place(site: Site) -> String {
-    format!("{}:{}", site.file(), site.line())
 }

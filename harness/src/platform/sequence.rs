@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::status::Status;
 use super::{Ended, Instance, Platform, rules};
 use crate::fake::{Actor, Brief, Scheduled, Shared, Site, World};
+use crate::report::source_line;
 use crate::signal::FIRST_INSTANT;
 use crate::signal::table::{Arrival, Table};
 use crate::{Violation, Window};
@@ -201,7 +202,7 @@ impl Sequence {
         self.world().caveat(&format!("runs in which the program {status} before any signal tested no stop"));
         if status.is_error() {
             program.require("up", || {
-                let place = site.map(|site| format!(" at {}:{}", site.file(), site.line())).unwrap_or_default();
+                let place = site.map(|site| format!(" at {}", source_line(site))).unwrap_or_default();
                 let uptime = Brief(self.world().now() - self.started);
                 let message =
                     format!("the program {status}{place} after {uptime}, before any signal, and no run kept it up");

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::digest::Digest;
+use crate::report::source_line;
 use crate::world::names::Kind;
 use crate::world::state::State;
 use crate::world::trace::{Event, LogLine};
@@ -82,7 +83,7 @@ pub(crate) fn story(state: &State) -> Vec<Entry> {
             event: name.to_string(),
             nth: event.key.nth,
             item: subject.item,
-            site: subject.site.map(|site| format!("{}:{}", site.file(), site.line())),
+            site: subject.site.map(source_line),
             phase: state.backdrop.phase_of(subject.actor),
         })
     };

@@ -6,6 +6,7 @@ use std::panic::Location;
 use std::task::{Poll, Waker};
 
 use crate::fake::{Actor, InFlight, Shared, Site, Stage, World};
+use crate::report::source_line;
 use crate::{CloseCheck, InUse, Rule, Window};
 
 /// Something whose operations and close take time.
@@ -175,8 +176,8 @@ impl Resource {
     fn judge(&self) {
         let state = self.state.lock();
         if let Some((operation, site)) = state.unfinished.values().next().filter(|_| !state.may_be_cut_off) {
-            let (name, file, line) = (self.actor.name(), site.file(), site.line());
-            let message = format!("`{operation}` on {name}, begun at {file}:{line}, was still under way at the exit");
+            let (name, line) = (self.actor.name(), source_line(site));
+            let message = format!("`{operation}` on {name}, begun at {line}, was still under way at the exit");
             self.actor.fail(Rule::WORK_CUT_OFF, message);
         }
     }

@@ -3,6 +3,7 @@
 use std::panic::Location;
 
 use crate::fake::{Actor, Shared, Site, Stage, World};
+use crate::report::source_line;
 use crate::{Item, Ledger, Rule};
 
 /// Collects one artifact for each accepted event, and is finalized exactly once.
@@ -64,7 +65,8 @@ impl Collector {
         self.actor.event("finalize").at(site).say(|| format!("finalizes {name}"));
         let mut state = self.state.lock();
         if let Some(first) = state.finalized_at {
-            let message = format!("{name} is finalized at {}, and was already at {}", place(site), place(first));
+            let message =
+                format!("{name} is finalized at {}, and was already at {}", source_line(site), source_line(first));
             self.actor.fail(Rule::NOT_ONCE, message);
         } else if self.actor.world().is_live() {
             state.finalized_at = Some(site);
@@ -81,13 +83,9 @@ impl Collector {
     #[track_caller]
     fn refuse_if_final(&self, item: &Item, verb: &str) {
         if let Some(finalized) = self.state.lock().finalized_at {
-            let (name, here, there) = (self.actor.name(), place(Location::caller()), place(finalized));
+            let (name, here, there) = (self.actor.name(), source_line(Location::caller()), source_line(finalized));
             let message = format!("{item} is {verb} {name} at {here}, after it was finalized at {there}");
             self.actor.fail(Rule::ADDED_AFTER_FINALIZE, message);
         }
     }
-}
-
-fn place(site: Site) -> String {
-    format!("{}:{}", site.file(), site.line())
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::report::source_line::in_package;
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {
     User,
@@ -30,10 +32,9 @@ fn locate(file: &Path, here: &Path) -> Option<(Owner, String)> {
     if is_ours || !text.ends_with(".rs") || text.contains("/rustc/") || text.contains("/rustlib/") {
         return None;
     }
-    let fetched = text.split_once("/registry/src/").or_else(|| text.split_once("/git/checkouts/"));
-    let Some((_, path)) = fetched.and_then(|(_, path)| path.split_once('/')) else {
+    let Some(path) = in_package(&text) else {
         return Some((Owner::User, file.strip_prefix(here).unwrap_or(file).display().to_string()));
     };
     let is_machinery = ["tokio-", "futures-", "tracing-", "winddown-"].iter().any(|name| path.starts_with(name));
-    (!is_machinery).then(|| (Owner::Dependency, path.to_owned()))
+    (!is_machinery).then(|| (Owner::Dependency, path))
 }

@@ -9,6 +9,7 @@ use tokio::task::coop;
 
 use super::assumptions;
 use super::tasks::{self, Tasks};
+use crate::report::source_line;
 use crate::world::World;
 
 /// What the search may do to one poll.
@@ -68,8 +69,8 @@ fn choose(tasks: &mut Tasks, index: usize) -> Option<Hold> {
             Hold::Polls(_) => "at its next channel or timer operation",
             Hold::After(_) => "between two channel or timer operations",
         };
-        let (file, line) = (tasks.records[index].site.file(), tasks.records[index].site.line());
-        tasks.world.note(format!("this needed `allow_task_holds`: a task spawned at {file}:{line} was held {place}"));
+        let line = source_line(tasks.records[index].site);
+        tasks.world.note(format!("this needed `allow_task_holds`: a task spawned at {line} was held {place}"));
     }
     Some(hold)
 }

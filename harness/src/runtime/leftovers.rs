@@ -2,6 +2,7 @@
 
 use super::tasks;
 use crate::checks::listed;
+use crate::report::source_line;
 use crate::rule::{Rule, Violation};
 use crate::world::{Stage, World};
 
@@ -36,7 +37,7 @@ fn left(alive: usize) -> Option<Violation> {
     };
     if named > 0 {
         let some = if named < alive { format!("{named} of them ") } else { String::new() };
-        let sites = sites.iter().map(|site| format!("{}:{}", site.file(), site.line()));
+        let sites = sites.iter().map(|site| source_line(site));
         message += &format!(", {some}spawned at {}", listed(sites, 3));
     }
     let violation = Violation::new(Rule::TASK_LEFT, message);

@@ -8,6 +8,7 @@ use std::sync::Once;
 
 use super::tasks;
 use super::waits::line_in;
+use crate::report::source_line;
 use crate::rule::{Rule, Violation};
 use crate::world::{CARRIED_OVER, World};
 
@@ -38,7 +39,7 @@ thread_local! {
 
 fn record(world: &World, info: &PanicHookInfo<'_>) {
     let message = panic_message(info.payload());
-    let place = info.location().map(|at| format!("{}:{}", at.file(), at.line())).unwrap_or_default();
+    let place = info.location().map(source_line).unwrap_or_default();
     let task = tasks::current_name().unwrap_or_else(|| "a fake".into());
     // A limit is met deep in tokio, and the user wants the line that led there. Finding it is slow.
     let own_line = || world.is_narrated().then(|| line_in(&Backtrace::force_capture())).flatten();

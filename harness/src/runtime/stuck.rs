@@ -10,6 +10,7 @@ use tokio::task::Id;
 use super::dump::{self, Dump};
 use super::tasks;
 use super::waits::{self, Poller, Waits, Watch};
+use crate::report::source_line;
 use crate::rule::Rule;
 use crate::world::{Site, World};
 
@@ -112,7 +113,7 @@ fn describe(body: Option<&Waits>, stuck: &[Stuck], dump: Option<&Dump>) -> Strin
         };
         let state =
             if lines.is_empty() { format!("{are} still alive") } else { format!("{wait} at {}", either(lines)) };
-        format!("{tasks} spawned at {}:{} {state}", site.file(), site.line())
+        format!("{tasks} spawned at {} {state}", source_line(site))
     }));
     if groups.len() > LISTED {
         text.push(format!("and {} more", groups[LISTED..].iter().map(|(.., count)| count).sum::<usize>()));

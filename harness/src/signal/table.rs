@@ -9,6 +9,7 @@ use super::Sig;
 use super::rules::{SEVERAL_OWNERS, UNHANDLED};
 use crate::Violation;
 use crate::fake::{Actor, Shared, Site, World};
+use crate::report::source_line;
 
 /// What a signal met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,8 +120,7 @@ impl Table {
             (Arrival::Handled, listeners) => format!("{signal} reaches {listeners} listeners"),
         });
         if is_contested {
-            let lines: Vec<_> =
-                sites.iter().map(|site| format!("listener at {}:{}", site.file(), site.line())).collect();
+            let lines: Vec<_> = sites.iter().map(|site| format!("listener at {}", source_line(site))).collect();
             let violation = Violation::new(SEVERAL_OWNERS, format!("{signal} reached {} listeners", sites.len()));
             self.actor.world().fail(violation.detail(lines.join("\n")));
         }

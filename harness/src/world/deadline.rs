@@ -7,6 +7,7 @@ use super::names::ActorId;
 use super::schedule::Boundary;
 use super::state::{Bound, State};
 use super::trace::{Site, Subject, Told};
+use crate::report::source_line;
 use crate::rule::{Rule, Violation};
 use crate::time::{Millis, NEVER, brief, millis};
 
@@ -32,7 +33,7 @@ impl World {
     /// Starts a bound, which `site` stated.
     #[doc(hidden)]
     pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
-        self.show_deadline(Duration::from_millis(millis(bound)), || format!("{}:{}", site.file(), site.line()));
+        self.show_deadline(Duration::from_millis(millis(bound)), || source_line(site));
         let index = self.with(|state| {
             state.catch_up();
             let length = millis(bound);
@@ -113,7 +114,7 @@ impl State {
     /// Lists what is still in flight.
     pub(crate) fn unfinished(&self) -> Option<String> {
         let lines = self.activities.iter().flatten().map(|activity| {
-            let place = activity.site.map(|site| format!(" at {}:{}", site.file(), site.line())).unwrap_or_default();
+            let place = activity.site.map(|site| format!(" at {}", source_line(site))).unwrap_or_default();
             format!("still pending: {}, since {}{place}", self.names.of(activity.kind), brief(activity.since))
         });
         let mut lines: Vec<String> = lines.collect();

@@ -46,6 +46,7 @@ pub use stop::StopRequest;
 pub use trace::Site;
 
 use crate::digest::Digest;
+use crate::report::source_line;
 use crate::rule::Violation;
 use crate::sync::lock;
 
@@ -198,7 +199,7 @@ impl World {
     pub fn log(&self, text: impl FnOnce() -> String, site: Option<(&str, u32)>) {
         if self.is_narrated() && self.is_live() {
             let told = trace::Told { task: self.0.task_namer.get().and_then(|namer| namer()), text: text() };
-            let site = site.map(|(file, line)| format!("{file}:{line}"));
+            let site = site.map(|(file, line)| source_line::line_of(file, line));
             self.with(|state| {
                 let (after, time) = (state.trace.events.len(), state.run.now);
                 state.trace.log.push(trace::LogLine { after, time, told, site });
@@ -324,7 +325,7 @@ impl World {
         if let Some(site) = site
             && !std::thread::panicking()
         {
-            panic!("{CARRIED_OVER} is used at {}:{}", site.file(), site.line());
+            panic!("{CARRIED_OVER} is used at {}", source_line(site));
         }
         R::default()
     }

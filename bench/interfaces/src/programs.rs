@@ -36,7 +36,9 @@ fn consumer(_: usize) {
     let (terminated, stop) = (listen(), Arc::new(AtomicBool::new(false)));
     let agent: ureq::Agent = ureq::Agent::config_builder().proxy(None).build().into();
     println!("{READY}");
-    let (Ok(endpoint), Ok(url)) = (std::env::var("AWS_ENDPOINT_URL"), std::env::var("QUEUE_URL")) else { return };
+    let (Ok(endpoint), Ok(url)) = (std::env::var("AWS_ENDPOINT_URL_SQS"), std::env::var("QUEUE_URL")) else {
+        return;
+    };
     let stopping = stop.clone();
     std::thread::spawn(move || {
         terminated();

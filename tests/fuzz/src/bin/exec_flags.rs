@@ -9,11 +9,20 @@ use winddown::file::Scenario;
 #[allow(dead_code)]
 mod exec {
     pub mod file;
+    mod queues;
     pub mod subject;
 
     pub mod fakes {
         mod behaviour;
         pub use behaviour::Behaviour;
+    }
+
+    mod orderings {
+        pub const SECOND_SIGNAL: &str = "";
+    }
+
+    mod rules {
+        pub const CLEANUP_CUT_SHORT: winddown::Rule = winddown::Rule::new("", "");
     }
 
     mod output {

@@ -2,6 +2,8 @@
 
 #[cfg_attr(not(target_os = "linux"), path = "exec/unsupported.rs")]
 mod exec;
+mod json;
+mod outputs;
 mod reproduce;
 mod run;
 mod status;

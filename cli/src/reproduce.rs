@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use winddown_harness::{Outcome, Rule, Search, nearest};
+use winddown_harness::{Outcome, Overrides, Rule, Search, nearest};
 use winddown_scenarios::catalogue::{self, Entry, Twin};
 
 use crate::status::{Ended, Status};
@@ -19,9 +19,9 @@ pub struct Args {
     /// Make this many runs of each twin
     #[arg(long, value_parser = clap::value_parser!(u64).range(1..))]
     runs: Option<u64>,
-    /// Seed the random orders
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    /// Seed the random orders [default: 0]
+    #[arg(long)]
+    seed: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -51,9 +51,11 @@ pub fn run(args: &Args) -> Ended {
         Some(name) => vec![catalogue::find(name).ok_or_else(|| unknown(name))?],
         None => catalogue::entries().collect(),
     };
+    let mut overrides = Overrides::from_env()?;
+    (overrides.seed, overrides.runs) = (args.seed.or(overrides.seed), args.runs.or(overrides.runs));
     let (mut out, mut results) = (io::stdout(), Vec::new());
     for entry in entries {
-        let result = reproduce(entry, args)?;
+        let result = reproduce(entry, &overrides)?;
         match (args.json, &args.name) {
             (true, _) => {}
             (false, Some(_)) => write_stories(&mut out, &result)?,
@@ -62,7 +64,7 @@ pub fn run(args: &Args) -> Ended {
         results.push(result);
     }
     if args.json {
-        writeln!(out, "{}", serde_json::to_string_pretty(&results)?)?;
+        crate::json::write(&mut out, &results)?;
     }
     Ok(Status::of(results.iter().all(|result| result.caught && result.fixed_passes)))
 }
@@ -74,8 +76,8 @@ fn unknown(name: &str) -> String {
     }
 }
 
-fn reproduce(entry: &Entry, args: &Args) -> Result<Reproduction, String> {
-    let twins = entry.twins.iter().map(|twin| search(entry, twin, args)).collect::<Result<Vec<_>, _>>()?;
+fn reproduce(entry: &Entry, overrides: &Overrides) -> Result<Reproduction, String> {
+    let twins = entry.twins.iter().map(|twin| search(entry, twin, overrides)).collect::<Result<Vec<_>, _>>()?;
     let (buggy, fixed): (Vec<_>, Vec<_>) = twins.iter().partition(|twin| twin.must_break.is_some());
     let passed_runs = |twin: &&TwinOutcome| match &twin.outcome {
         Outcome::Passed(summary) => summary.runs,
@@ -92,9 +94,9 @@ fn reproduce(entry: &Entry, args: &Args) -> Result<Reproduction, String> {
     })
 }
 
-fn search(entry: &Entry, twin: &Twin, args: &Args) -> Result<TwinOutcome, String> {
-    let search = Search::new().seed(args.seed).name(format!("{}/{}", entry.name, twin.name));
-    let mut outcome = twin.run(args.runs.into_iter().fold(search, Search::runs));
+fn search(entry: &Entry, twin: &Twin, overrides: &Overrides) -> Result<TwinOutcome, String> {
+    let search = Search::new().overrides(overrides.clone()).name(format!("{}/{}", entry.name, twin.name));
+    let mut outcome = twin.run(search);
     if let Outcome::Failed(failure) = &mut outcome {
         if failure.rule == Rule::MISUSE {
             return Err(failure.message.clone());

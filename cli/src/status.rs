@@ -4,6 +4,8 @@ use std::error::Error;
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
+use winddown_harness::fake::Printable;
+
 /// The verdict of a command that could run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -32,7 +34,9 @@ pub fn exit_code(ended: Ended) -> ExitCode {
         Err(error) => {
             // A reader that has seen enough, such as `head`, wants no message.
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
-                eprintln!("error: {error}");
+                let text = error.to_string();
+                let (cause, detail) = text.split_once('\n').unwrap_or((&text, ""));
+                eprintln!("{}", format!("error: {}\n{}", Printable(cause), Printable(detail).indented()).trim_end());
             }
             ExitCode::from(2)
         }

@@ -97,23 +97,104 @@ fn a_failure_is_saved_as_a_file_that_runs_alone_and_its_token_replays() {
 
 #[test]
 fn names_stay_text_in_junit_in_the_page_and_in_the_terminal() {
-    let odd = "version = 1\nsubject = \"<i>]]>&\\u001b\\uffff\"";
+    let odd = "version = 1\nsubject = \"<i>]]>&\\u001b\\uffff\\u202e\"";
     let folder = Folder::with(&[("a&'.toml", odd), ("b.toml", FAILING), ("c.toml", GOOD)]);
     let (_, out, errors) = folder.run(". --junit out/junit.xml --html out/page.html", &[]);
     let (junit, page) = (folder.read("out/junit.xml"), folder.read("out/page.html"));
-    assert!(junit.contains(r#"<testsuites name="winddown" tests="3" failures="1" errors="1" skipped="0""#), "{junit}");
+    assert!(junit.contains(r#"<testsuites name="winddown" tests="3" failures="1" errors="1" time"#), "{junit}");
     assert!(junit.contains("&lt;i&gt;]]&gt;&amp;") && !junit.contains('\u{ffff}'), "{junit}");
     assert!(page.contains("The nearest passing run") && !page.contains("<i>"));
-    assert!(![out, errors, junit, page].concat().contains('\u{1b}'));
+    let json = folder.run(". --json", &[]).1;
+    assert!(![out, errors, junit, page, json].concat().contains(['\u{1b}', '\u{202e}']));
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_output_that_cannot_be_written_costs_no_other() {
     let folder = Folder::with(&[("a.toml", GOOD)]);
-    let (status, out, errors) = folder.run("a.toml --junit a.toml/junit.xml --html page.html", &[]);
-    assert!(
-        status == 2 && errors.contains("cannot write a.toml/junit.xml") && out.contains("1 as expected"),
-        "{errors}"
-    );
+    let (status, out, errors) = folder.run("a.toml --junit /dev/full --html page.html", &[]);
+    assert!(status == 2 && errors.contains("cannot write /dev/full") && out.contains("1 as expected"), "{errors}");
     assert!(folder.read("page.html").contains("passed 20 runs"));
+}
+
+#[test]
+fn an_output_replaces_no_input_and_no_file_of_another_kind() {
+    let files = [("a.toml", GOOD), ("b.toml", GOOD), ("empty", ""), ("theirs.xml", "<?xml ?><testsuites/>")];
+    let folder = Folder::with(&files);
+    (0..2).for_each(|_| assert_eq!(folder.run("b.toml --junit j.xml --html p.html", &[]).0, 0));
+    for (args, variables, cause) in [
+        ("--junit a.toml b.toml", &[][..], "name of a scenario file"),
+        ("--html a.toml b.toml", &[], "name of a scenario file"),
+        ("b.toml", &[("WINDDOWN_HTML", "theirs.xml")], "not the page"),
+        ("--junit theirs.xml b.toml", &[], "not the JUnit report"),
+        ("--junit p.html b.toml", &[], "not the JUnit report"),
+        ("--html j.xml b.toml", &[], "not the page"),
+        ("--html ./empty empty", &[], "also an input"),
+        ("--html new --junit ./new b.toml", &[], "also the page"),
+        ("--junit . b.toml", &[], "a folder"),
+    ] {
+        let (status, out, errors) = folder.run(args, variables);
+        assert!(status == 2 && out.is_empty() && errors.contains(cause), "{args}: {out}{errors}");
+    }
+    files.iter().for_each(|(name, text)| assert_eq!(folder.read(name), *text));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn exec_checks_its_outputs_before_it_starts_the_program_and_writes_junit() {
+    let folder = Folder::with(&[("notes", "mine")]);
+    let exec = |flag: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_winddown"));
+        command.current_dir(&folder.0).args(["exec", flag, "--", "touch", "started"]).output().unwrap()
+    };
+    for flag in ["--html=notes", "--junit=notes"] {
+        assert!(String::from_utf8(exec(flag).stderr).unwrap().contains("cannot write notes"));
+    }
+    assert!(folder.read("notes") == "mine" && !folder.0.join("started").exists());
+    exec("--junit=junit.xml");
+    assert!(folder.read("junit.xml").contains("<failure message=\"breaks `vacuous test`\""));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_replay_command_works_whatever_the_file_is_called() {
+    let names = ["-a.toml", "it's \"b\" $c!.toml", "d\n\u{202e}'\\.toml"];
+    let folder = Folder::with(&names.map(|name| (name, FAILING)));
+    let bin = Path::new(env!("CARGO_BIN_EXE_winddown")).parent().unwrap();
+    for name in names {
+        let mut search = Command::new(bin.join("winddown"));
+        let report = search.current_dir(&folder.0).args(["run", "--failures=off", "--", name]).output().unwrap().stdout;
+        let report = String::from_utf8(report).unwrap();
+        let command = report.lines().find_map(|line| line.strip_prefix("replay: ")).unwrap();
+        let script = format!("PATH=$0; {command}");
+        let again = Command::new("bash").current_dir(&folder.0).args(["-c", &script]).arg(bin).output().unwrap();
+        assert!(String::from_utf8(again.stdout).unwrap().contains("found in run 1,"), "{command}");
+    }
+}
+
+#[test]
+fn junit_names_a_class_by_its_folders_and_leaves_out_other_shards() {
+    let replay = "version = 1\nsubject = 'late-reply/fixed'\nmode = 'replay'";
+    let folder = Folder::with(&[("a.v2.toml", replay), ("b.toml", replay)]);
+    folder.run(". --shard 1/2 --junit j.xml", &[]);
+    let junit = folder.read("j.xml");
+    assert!(junit.contains(r#"classname="a_v2""#) && junit.contains(r#"a.v2.toml">"#), "{junit}");
+    assert!(!junit.contains("b.toml") && !junit.contains("skipped"), "{junit}");
+}
+
+#[test]
+fn only_a_near_miss_of_a_variable_is_an_error() {
+    let folder = Folder::with(&[("a.toml", GOOD)]);
+    assert_eq!(folder.run(".", &[("WINDDOWN_BIN", "x"), ("WINDDOWN_HOME", "x"), ("WINDOWS_RUNS", "x")]).0, 0);
+    for typo in ["WINDDOWN_RUN", "WINDDOWN_RNUS", "WINDOWN_RUNS", "WINDDOWN_runs"] {
+        let (status, _, errors) = folder.run(".", &[(typo, "9")]);
+        assert!(status == 2 && errors.contains("Did you mean WINDDOWN_RUNS?"), "{errors}");
+    }
+}
+
+#[test]
+fn what_weakens_a_pass_shows_among_several_files() {
+    let must_reach = "version = 1\nsubject = 'late-reply/fixed'\nsearch.runs = 2\nexpect.reached = 'jobs.release'";
+    let (status, out, _) = Folder::with(&[("a.toml", must_reach), ("b.toml", GOOD)]).run(". --shard 1/2", &[]);
+    assert!(status == 0 && out.contains("late-reply/fixed passes, but "), "{out}");
 }

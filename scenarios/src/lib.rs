@@ -8,9 +8,11 @@ extern crate winddown_tokio as tokio;
 #[cfg(feature = "catalogue")]
 pub mod catalogue;
 mod find;
+mod flags;
 mod report;
 mod run;
 mod set_up;
+mod shell;
 mod subjects;
 mod test_main;
 
@@ -18,9 +20,9 @@ mod test_main;
 pub use find::find_files;
 #[doc(hidden)]
 pub use report::{CaseReport, FileReport};
-#[doc(hidden)]
-pub use run::{Runner, shell_word};
 pub use set_up::{Fakes, QueueSetUp};
 #[doc(hidden)]
 pub use subjects::Prepared;
 pub use subjects::Subjects;
+#[doc(hidden)]
+pub use {run::Runner, shell::shell_word};

@@ -40,6 +40,19 @@ pub struct CaseReport {
 }
 
 impl CaseReport {
+    /// The report of a subject that was meant to pass.
+    pub fn new(subject: &str, outcome: Outcome, took: Duration) -> CaseReport {
+        CaseReport { subject: subject.to_owned(), must_break: None, outcome, took }
+    }
+
+    /// What its pass did not check.
+    pub(crate) fn caveats(&self) -> &[String] {
+        match &self.outcome {
+            Outcome::Passed(summary) => &summary.caveats,
+            Outcome::Failed(_) => &[],
+        }
+    }
+
     /// Whether it fared as the file says.
     pub fn is_as_expected(&self) -> bool {
         self.outcome.failure().map(|failure| failure.rule.name()) == self.must_break.as_deref()
@@ -47,14 +60,14 @@ impl CaseReport {
 
     /// How it fared, in a few words.
     pub fn gist(&self) -> String {
-        match (&self.outcome, self.must_break.as_deref().map(Printable)) {
-            (Outcome::Passed(_), None) => "passes".into(),
-            (Outcome::Passed(_), Some(rule)) => format!("passes, and was meant to break `{rule}`"),
-            (Outcome::Failed(failure), None) => format!("breaks `{}`", failure.rule),
-            (Outcome::Failed(_), Some(rule)) if self.is_as_expected() => format!("breaks `{rule}`, as expected"),
-            (Outcome::Failed(failure), Some(rule)) => {
-                format!("breaks `{}`, and was meant to break `{rule}`", failure.rule)
-            }
+        let broken = self.outcome.failure().map(|failure| Printable(failure.rule.name()));
+        match (broken, self.must_break.as_deref().map(Printable)) {
+            (None, None) if self.caveats().is_empty() => "passes".into(),
+            (None, None) => format!("passes, but {}", Printable(&self.caveats().join("; "))),
+            (None, Some(rule)) => format!("passes, and was meant to break `{rule}`"),
+            (Some(broken), None) => format!("breaks `{broken}`"),
+            (Some(_), Some(rule)) if self.is_as_expected() => format!("breaks `{rule}`, as expected"),
+            (Some(broken), Some(rule)) => format!("breaks `{broken}`, and was meant to break `{rule}`"),
         }
     }
 }

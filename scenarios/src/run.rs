@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use winddown_harness::fake::Printable;
 use winddown_harness::file::{Case, Census, FileError, Scenario, Store};
 use winddown_harness::{Failures, Outcome, Overrides, Rule, Search, Shard, Violation};
 
@@ -125,9 +124,4 @@ impl Runner {
         let search = if scenario.is_real_time() { search } else { search.threads(self.threads) };
         if self.overrides.html.is_some() { search.nearest_pass() } else { search }
     }
-}
-
-/// A path or a test's name as one word of a command that is safe to show and to paste.
-pub fn shell_word(text: &str) -> String {
-    shlex::try_quote(&Printable(text).to_string()).unwrap_or_default().into_owned()
 }

@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use clap::Parser;
+use libtest_mimic::{Completion, Failed, Trial};
 use winddown_harness::fake::Printable;
 use winddown_harness::file::FileError;
 use winddown_harness::{Overrides, Page};
 
+use crate::flags::Flags;
 use crate::{FileReport, Runner, Subjects, find_files, shell_word};
 
 impl Subjects {
@@ -16,21 +19,25 @@ impl Subjects {
     ///
     /// Cargo starts a test in the folder of its package, so `"tests/scenarios"` is found there.
     pub fn test(self, folder: impl AsRef<Path>) -> ExitCode {
-        let (arguments, folder) = (Arguments::from_args(), folder.as_ref());
+        let (flags, folder) = (Flags::parse(), folder.as_ref());
         let overrides = match Overrides::from_env() {
             Ok(overrides) => overrides,
             Err(error) => {
-                eprintln!("error: {error}");
+                eprintln!("error: {}", Printable(&error));
                 return ExitCode::from(2);
             }
         };
         let runner = Arc::new(Runner { subjects: self, overrides, threads: 1 });
-        let verbose = arguments.nocapture || arguments.show_output;
+        let (verbose, fail_fast, failed) = (flags.is_verbose(), flags.fail_fast, Arc::new(AtomicBool::new(false)));
         let trials = find_files(&[folder.to_owned()]).into_iter().enumerate().map(|(number, file)| {
-            let (runner, name) = (runner.clone(), test_name(folder, &file));
-            Trial::ignorable_test(name.clone(), move || test(&runner, file, number, &name, verbose))
+            let (runner, failed, name) = (runner.clone(), failed.clone(), test_name(folder, &file));
+            Trial::ignorable_test(name.clone(), move || match fail_fast && failed.load(Relaxed) {
+                true => Ok(Completion::ignored_with("after a failure")),
+                false => test(&runner, file, number, &name, verbose).inspect_err(|_| failed.store(true, Relaxed)),
+            })
         });
-        libtest_mimic::run(&arguments, trials.collect()).exit_code()
+        let trials: Vec<Trial> = trials.collect();
+        libtest_mimic::run(&flags.arguments(trials.iter().map(Trial::name)), trials).exit_code()
     }
 }
 
@@ -50,7 +57,12 @@ fn test(
     name: &str,
     verbose: bool,
 ) -> Result<Completion, Failed> {
-    let command = winddown_harness::test_command(&shell_word(name));
+    if let Some(target) = &runner.overrides.html {
+        Page::path_for(target, name)
+            .map_err(|refusal| format!("WINDDOWN_HTML: {}", Printable(&refusal.to_string())))?;
+    }
+    // Cargo would take a leading dash for a flag, and any part of a name is a filter for it.
+    let command = winddown_harness::test_command(&shell_word(name.trim_start_matches('-')));
     let report = file.map_or_else(FileReport::from, |path| runner.run(&path, number, &command));
     if report.skipped {
         return Ok(Completion::ignored_with("in another shard"));
@@ -60,14 +72,18 @@ fn test(
         let mut page = Page::new();
         report.add_to(&mut page);
         match page.publish(target, name) {
-            Ok(path) => text += &format!("\npage: {}", path.display()),
-            Err(error) => return Err(format!("{text}\n{error}").into()),
+            Ok(path) => text += &format!("\npage: {}", Printable(&path.to_string_lossy())),
+            Err(error) => return Err(format!("{text}\n{}", Printable(&error.to_string())).into()),
         }
     }
     report.notes.iter().for_each(|note| eprintln!("note: {}: {}", Printable(&report.path), Printable(note)));
     // This runner captures nothing, so the summaries wait to be asked for.
-    for case in report.cases.iter().filter(|case| verbose && case.is_as_expected()) {
-        println!("{}\n{}", report.heading(case), case.outcome);
+    for case in report.cases.iter().filter(|case| case.is_as_expected()) {
+        if verbose {
+            println!("{}\n{}", report.heading(case), case.outcome);
+        } else if !case.caveats().is_empty() {
+            eprintln!("winddown: {}", report.heading(case));
+        }
     }
     if report.is_as_expected() { Ok(Completion::Completed) } else { Err(text.into()) }
 }

@@ -210,3 +210,27 @@ fn through_serde_a_script_is_its_steps() {
     assert_eq!(serde_json::from_str::<Script>(json).unwrap(), script);
     assert!(serde_json::from_str::<Script>(r#"["stpo"]"#).unwrap_err().to_string().contains("`stop`?"));
 }
+
+#[test]
+fn a_saved_failure_passes_after_the_fix_on_its_platform_and_without_reaching_everything() {
+    let (folder, rest) = (scratch(), "platform = 'docker'\nexpect.reached = 'large'\nqueue.jobs.preload = 'a'");
+    let run = |buggy| {
+        let subject = move |fakes: Fakes| {
+            assert!(fakes.platform().is_some());
+            if choose("load", [false, true]) {
+                mark("large");
+            }
+            taker(fakes, buggy)
+        };
+        run_in(&folder, Subjects::new().add("s", subject), Overrides::default(), rest)
+    };
+    let saved = run(true).cases[0].outcome.failure().unwrap().saved.clone();
+    let Some(Saved::Written { path }) = saved else { panic!("{saved:?}") };
+    let text = std::fs::read_to_string(&path).unwrap();
+    assert!(text.contains("platform = \"docker\"") && !text.contains("reached"), "{text}");
+    assert_passes(run(false));
+
+    // As release 0.1.0 saved it.
+    std::fs::write(path, text.replace("platform = \"docker\"", "[expect]\nreached = \"large\"")).unwrap();
+    assert_passes(run(false));
+}

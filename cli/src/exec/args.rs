@@ -3,15 +3,18 @@
 use std::error::Error;
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Instant;
 
 use winddown_harness::file::{Scenario, Store};
 use winddown_harness::{Failures, Outcome, Overrides, Page, Rule, Search};
+use winddown_scenarios::{CaseReport, FileReport, shell_word};
 
 use super::file::{self, TableText};
 use super::queues::{self, Queues, Setting};
 use super::search::{Exec, Lines, is_vacuous};
 use super::subject::Subject;
+use crate::outputs::Outputs;
 use crate::status::{Ended, Status};
 
 /// Sends a real program SIGTERM at each distinct step, in real time, and checks what it leaves behind
@@ -31,9 +34,8 @@ pub struct Args {
     /// Save a failure here as a scenario file, and first replay those that are there
     #[arg(long, value_name = "DIR")]
     failures: Option<OsString>,
-    /// Write a page that shows the outcome
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
@@ -44,22 +46,30 @@ pub fn run(args: &Args) -> Ended {
     overrides.runs = args.runs.or(overrides.runs);
     overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
     let title = args.subject.command.join(" ".as_ref()).to_string_lossy().into_owned();
+    let outputs = args.outputs.checked(overrides.html.clone(), args.subject.command.iter().take(1).map(Path::new))?;
 
+    let start = Instant::now();
     let mut outcome = judge(args, &overrides, &title)?;
     if let Outcome::Failed(failure) = &mut outcome {
         if failure.rule == Rule::MISUSE {
             let detail = failure.detail.as_ref().map(|detail| format!("\n{detail}"));
             return Err((failure.message.clone() + &detail.unwrap_or_default()).into());
         }
-        failure.replay = failure.token.as_deref().and_then(replay_command).or(failure.replay.take());
+        failure.replay = failure.token.as_deref().map(replay_command);
     }
-    let report = if args.json { serde_json::to_string_pretty(&outcome)? } else { outcome.to_string() };
-    writeln!(io::stdout(), "{report}")?;
-    if let Some(path) = args.html.as_ref().or(overrides.html.as_ref()) {
+    if args.json {
+        crate::json::write(&mut io::stdout(), &outcome)?
+    } else {
+        writeln!(io::stdout(), "{outcome}")?
+    }
+    let mut report = FileReport::default();
+    (report.path, report.cases) = ("exec".into(), vec![CaseReport::new(&title, outcome.clone(), start.elapsed())]);
+    let page = || {
         let mut page = Page::new();
         page.add(&title, &outcome, None);
-        page.write(path)?;
-    }
+        page
+    };
+    outputs.write(page, &[report])?;
     Ok(if is_vacuous(&outcome) { Status::Untested } else { Status::of(outcome.failure().is_none()) })
 }
 
@@ -83,9 +93,7 @@ fn judge(args: &Args, overrides: &Overrides, title: &str) -> Result<Outcome, Box
     Ok(Store::new(root, [title]).around(("exec", Some(&found_by)), replay, sweep)?)
 }
 
-/// This very command line under `token`, if a shell can take it on one line.
-fn replay_command(token: &str) -> Option<String> {
-    let words: Vec<String> = std::env::args_os().map(|word| word.into_string().ok()).collect::<Option<_>>()?;
-    let command = shlex::try_join(words.iter().map(String::as_str)).ok()?;
-    (!command.contains(char::is_control)).then(|| format!("WINDDOWN_REPLAY={token} {command}"))
+/// This very command line, under `token`.
+fn replay_command(token: &str) -> String {
+    format!("WINDDOWN_REPLAY={token} {}", std::env::args_os().map(shell_word).collect::<Vec<_>>().join(" "))
 }

@@ -25,5 +25,5 @@ pub fn write(out: &mut impl Write, reports: &[FileReport]) -> io::Result<()> {
             "subjects": report.cases.iter().map(subject).collect::<Vec<_>>(),
         })
     };
-    writeln!(out, "{}", serde_json::to_string_pretty(&reports.iter().map(file).collect::<Vec<_>>())?)
+    crate::json::write(out, &reports.iter().map(file).collect::<Vec<_>>())
 }

@@ -1,21 +1,22 @@
 //! `winddown run`: scenario files, on all cores.
 
 mod json;
-mod junit;
+pub mod junit;
 mod text;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use winddown_harness::file::FileError;
 use winddown_harness::{Overrides, Page, Shard};
-use winddown_scenarios::{FileReport, Runner, Subjects, find_files};
+use winddown_scenarios::{FileReport, Runner, Subjects, find_files, shell_word};
 
+use crate::outputs::Outputs;
 use crate::status::{Ended, Status};
 
 /// Runs scenario files, and the folders that hold them
@@ -30,12 +31,8 @@ pub struct Args {
     /// Print an array with one object per file
     #[arg(long)]
     json: bool,
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write a page that shows each failure beside the nearest passing run
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    outputs: Outputs,
     /// Seed the random orders
     #[arg(long)]
     seed: Option<u64>,
@@ -57,27 +54,28 @@ pub fn run(args: &Args) -> Ended {
     let files = find_files(&args.paths);
     let cores =
         args.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from);
-    let runner =
-        Runner { subjects: subjects(), overrides: overrides(args)?, threads: (cores / files.len()).clamp(1, 256) };
+    let mut overrides = overrides(args)?;
+    let outputs = args.outputs.checked(overrides.html, files.iter().flatten().map(PathBuf::as_path))?;
+    overrides.html = outputs.html.clone();
+    let runner = Runner { subjects: subjects(), overrides, threads: (cores / files.len()).clamp(1, 256) };
     let mut out = io::stdout();
     let reports = run_all(&runner, &files, cores, |report| match args.json {
         true => Ok(()),
         false => text::write_file(&mut out, report, files.len() == 1),
     })?;
 
-    // One output that cannot be written must not cost the others.
-    let junit = args.junit.iter().try_for_each(|path| junit::write(path, &reports));
-    let html = runner.overrides.html.iter().try_for_each(|path| {
+    let page = || {
         let mut page = Page::new();
         reports.iter().for_each(|report| report.add_to(&mut page));
-        page.write(path)
-    });
+        page
+    };
+    let written = outputs.write(page, &reports);
     if args.json {
         json::write(&mut out, &reports)?
     } else {
         text::write_totals(&mut out, &reports)?
     }
-    junit.and(html)?;
+    written?;
     match reports.iter().filter(|report| report.error.is_some()).count() {
         0 => Ok(Status::of(reports.iter().all(FileReport::is_as_expected))),
         bad => Err(format!("{bad} of {} could not be run", text::files(reports.len())).into()),
@@ -94,7 +92,6 @@ fn overrides(args: &Args) -> Result<Overrides, String> {
     overrides.runs = args.runs.or(overrides.runs);
     overrides.shard = args.shard.or(overrides.shard);
     overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
-    overrides.html = args.html.clone().or(overrides.html);
     Ok(overrides)
 }
 
@@ -136,7 +133,8 @@ fn run_all(
 
 fn run_one(runner: &Runner, file: Result<PathBuf, FileError>, number: usize) -> FileReport {
     file.map_or_else(FileReport::from, |path| {
-        let word = winddown_scenarios::shell_word(&path.to_string_lossy());
+        let is_like_a_flag = path.as_os_str().as_encoded_bytes().starts_with(b"-");
+        let word = shell_word(if is_like_a_flag { Path::new(".").join(&path) } else { path.clone() });
         runner.run(&path, number, &format!("winddown run {word}"))
     })
 }

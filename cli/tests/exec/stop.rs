@@ -120,5 +120,5 @@ fn verify_sees_the_runs_folder_and_output() {
     let verify = "grep -q started $PROGRAM_OUTPUT && cat $RUN_DIR/seed && test -e $RUN_DIR/saved";
     let flags = ["--runs", "1", "--setup", "echo 3 jobs > $RUN_DIR/seed", "--verify", verify];
     passes(&flags, &stops_with("touch $RUN_DIR/saved"));
-    assert_has(&fails("verify failed", &flags, &stops_with("exit")), "\n3 jobs");
+    assert_has(&fails("verify failed", &flags, &stops_with("exit")), "\n  3 jobs");
 }

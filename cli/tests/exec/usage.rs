@@ -27,7 +27,7 @@ fn a_bad_flag_is_refused_with_its_cause() {
         (&["--child", "x", "--behaviour", "ignores-sigin"], "did you mean \"ignores-sigint\""),
         (&["--child", "x", "--behaviour", "survives-sigkill"], "a real process cannot"),
         (&["--http", "--request", "GET slow"], "`slow` is no path"),
-        (&["--setup", "echo no seed; false"], "the set-up command exits with status 1\nno seed"),
+        (&["--setup", "echo no seed; false"], "the set-up command exits with status 1\n  no seed"),
         (&["--verify", "no-such-check"], "the verify command could not run"),
     ] {
         assert_has(&printed(&mut exec(flags, "true"), 2), cause);

@@ -3,6 +3,7 @@
 //! The harness reads and writes the whole format. It knows no fake, so it hands their tables on as [`Value`]s.
 //! Every test build holds this code, which is why it walks the parser's tree and derives nothing.
 
+mod depth;
 pub(crate) mod duration;
 mod error;
 mod events;
@@ -16,6 +17,7 @@ mod store;
 mod value;
 mod write;
 
+pub use crate::report::destination::Format;
 pub use crate::search::Census;
 pub use error::FileError;
 pub use scenario::{Case, Scenario};

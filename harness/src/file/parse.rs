@@ -7,6 +7,7 @@ use std::sync::Arc;
 use toml::Spanned;
 use toml::de::DeValue;
 
+use super::depth::{DEEPEST, too_deep_at};
 use super::error::{FileError, Source};
 use super::value::{Data, Value};
 
@@ -29,6 +30,9 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
         let message = "this is not UTF-8, which TOML requires. Save the file as UTF-8";
         return Err(FileError { text: None, ..source.error(error.valid_up_to(), message) });
     }
+    if let Some(offset) = too_deep_at(&source.text) {
+        return Err(source.error(offset, format!("lists, tables and dotted keys nest at most {DEEPEST} deep")));
+    }
     match toml::de::DeTable::parse(&source.text) {
         Ok(table) => Ok(convert(&source, Spanned::new(0..0, DeValue::Table(table.into_inner())))),
         Err(error) => {
@@ -40,6 +44,7 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
                     "`{c}` is U+{:04X}, as in pasted text. Type a plain space or quote, or quote the name",
                     c as u32
                 ),
+                None if source.text.trim_start().starts_with("```") => "take out the ``` lines of Markdown".into(),
                 None => error.message().to_owned(),
             };
             Err(source.error(offset, format!("this is not valid TOML: {cause}")))
@@ -47,7 +52,7 @@ pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
     }
 }
 
-/// The parser bounds the depth.
+/// The depth is bounded by now.
 fn convert(source: &Arc<Source>, value: Spanned<DeValue<'_>>) -> Value {
     let placed = |offset, data| Value { data, place: Some((source.clone(), offset)) };
     let offset = value.span().start;

@@ -138,6 +138,18 @@ impl Scenario {
         Table { whole: &self.root, entries: self.root.entries().ok()? }.get(key)
     }
 
+    /// This saved failure, as it runs ahead of the file that found it.
+    ///
+    /// Release 0.1.0 saved no `platform` that was given as text, and did save `reached`, which one run need not meet.
+    pub(super) fn saved_by(mut self, finder: &Scenario) -> Scenario {
+        self.expectations.retain(|it| !matches!(it, Expectation::Reached(_)) || !finder.expectations.contains(it));
+        let platform = finder.get("platform").filter(|it| !it.is_table() && self.get("platform").is_none());
+        if let (Some(platform), Data::Table(entries)) = (platform, &mut self.root.data) {
+            entries.push((Value::of_text("platform"), platform.clone()));
+        }
+        self
+    }
+
     /// Adds the file's steps, expectations and settings to `search`.
     pub fn configure(&self, search: Search) -> Search {
         let search = self.expectations.iter().cloned().fold(search, Search::expect);

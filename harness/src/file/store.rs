@@ -64,7 +64,7 @@ impl Store {
     ) -> Result<Outcome, FileError> {
         let (files, mut stale) = (self.files()?, None);
         for file in &files {
-            let (scenario, path) = (Scenario::load(file)?, shown(file));
+            let (scenario, path) = (found_by.into_iter().fold(Scenario::load(file)?, Scenario::saved_by), shown(file));
             let Outcome::Failed(mut failure) = replay(&scenario)? else { continue };
             if failure.script.is_some() {
                 failure.saved = Some(Saved::Recurred { path });

@@ -1,11 +1,11 @@
 //! A failure as the text of a scenario file.
 
-use toml_writer::{ToTomlKey, ToTomlValue, TomlStringBuilder};
+use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
 use super::scenario::{SETTING_TABLES, Scenario, VERSION};
 use super::steps;
 use super::value::{Data, Value};
-use crate::report::{Failure, timeline};
+use crate::report::{Failure, Printable, timeline};
 
 impl Failure {
     /// The text of a scenario file that replays this failure on `subject`, unless it has no ordering.
@@ -25,6 +25,9 @@ impl Failure {
             text.extend(steps.iter().map(|step| format!("    {},\n", inline(step))));
         }
         text += "]\n";
+        if let Some(name) = inherited("platform").filter(|platform| !platform.is_table()) {
+            text += &format!("platform = {}\n", inline(name));
+        }
         if self.level.real_time {
             text += "\n[search]\nreal_time = true\n";
         }
@@ -39,16 +42,18 @@ impl Failure {
     }
 }
 
-/// The copy is to pass once the bug is fixed, so it never says what `breaks`.
+/// The copy is to pass once the bug is fixed, so it says neither what `breaks` nor what a whole search has `reached`.
 fn section(name: &str, table: &Value) -> String {
-    let is_kept = |(key, _): &&(Value, Value)| (name, key.text()) != ("expect", Ok("breaks"));
+    let is_kept = |(key, _): &&(Value, Value)| !matches!((name, key.text()), ("expect", Ok("breaks" | "reached")));
     let lines: String =
         table.entries().unwrap_or_default().iter().filter(is_kept).map(|pair| entry(pair) + "\n").collect();
     if lines.is_empty() { lines } else { format!("\n[{name}]\n{lines}") }
 }
 
 fn entry((key, value): &(Value, Value)) -> String {
-    format!("{} = {}", key.text().unwrap_or_default().to_toml_key(), inline(value))
+    let key = key.text().unwrap_or_default();
+    let key = TomlKeyBuilder::new(key).as_unquoted().map_or_else(|| quoted(key), |bare| bare.to_toml_key());
+    format!("{key} = {}", inline(value))
 }
 
 fn inline(value: &Value) -> String {
@@ -62,6 +67,8 @@ fn inline(value: &Value) -> String {
     }
 }
 
+/// TOML may hold characters that are unsafe to show, and the file is shown in reviews and in some reports.
 fn quoted(text: &str) -> String {
-    TomlStringBuilder::new(text).as_basic().to_toml_value()
+    let escape = |c: char| if Printable::escapes(c) { format!("\\u{:04X}", u32::from(c)) } else { c.into() };
+    TomlStringBuilder::new(text).as_basic().to_toml_value().chars().map(escape).collect()
 }

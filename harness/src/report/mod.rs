@@ -1,5 +1,6 @@
 //! What a search gives back, down to the lines of a story. Each form of output renders these values.
 
+pub(crate) mod destination;
 mod diff;
 mod failure;
 mod html;

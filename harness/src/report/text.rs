@@ -13,15 +13,30 @@ use crate::time::Brief;
 const LONGEST_STORY: usize = 30;
 const WIDEST_TEXT: usize = 60;
 
-/// Shows text that came from a user or a program, with its control characters escaped.
+/// Shows text that came from a user or a program, on one line and with nothing that a terminal would obey.
 #[derive(Clone, Copy, Debug)]
 pub struct Printable<'a>(pub &'a str);
+
+impl Printable<'_> {
+    /// Whether it is shown as an escape: a control character, one that breaks or reorders a line, or one that XML bans.
+    pub fn escapes(c: char) -> bool {
+        let is_layout =
+            matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{206f}');
+        c.is_control() || is_layout || matches!(c, '\u{200b}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    }
+
+    /// Shows text of several lines. Each is indented, so that none can pass for a line of the report, such as `replay:`.
+    pub fn indented(self) -> String {
+        let indent = |line: &str| if line.is_empty() { String::new() } else { format!("  {}", Printable(line)) };
+        without_colour(self.0).lines().map(indent).collect::<Vec<_>>().join("\n")
+    }
+}
 
 impl fmt::Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut text = String::with_capacity(self.0.len());
         for c in self.0.chars() {
-            if c.is_control() { write!(text, "{}", c.escape_debug())? } else { text.push(c) }
+            if Printable::escapes(c) { write!(text, "{}", c.escape_debug())? } else { text.push(c) }
         }
         f.pad(&text)
     }
@@ -29,17 +44,16 @@ impl fmt::Display for Printable<'_> {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.rule, Printable(&self.message))?;
+        write!(f, "{}: {}", Printable(self.rule.name()), Printable(&self.message))?;
         for other in self.also.iter().take(3) {
-            write!(f, "\nalso {}: {}", other.rule, Printable(&other.message))?;
+            write!(f, "\nalso {}: {}", Printable(other.rule.name()), Printable(&other.message))?;
         }
         origin(self).iter().try_for_each(|origin| write!(f, "\n{origin}"))?;
         if !self.story.is_empty() {
             write!(f, "\n{}", timeline(self))?;
         }
         if let Some(detail) = &self.detail {
-            f.write_char('\n')?;
-            detail.lines().try_for_each(|line| write!(f, "\n{}", Printable(&without_colour(line))))?;
+            write!(f, "\n\n{}", Printable(detail).indented())?;
         }
         let closing = closing_lines(self);
         if closing.is_empty() { Ok(()) } else { write!(f, "\n\n{}", closing.join("\n")) }
@@ -70,7 +84,7 @@ pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
     let notes = failure.notes.iter().chain(&recurrence);
     let mut lines: Vec<String> = notes.map(|note| format!("note: {}", Printable(note))).collect();
     let is_stale = matches!(failure.saved, Some(Saved::Stale { .. }));
-    lines.extend(Some(failure.rule.hint().to_owned()).filter(|hint| !hint.is_empty() && !is_stale));
+    lines.extend(Some(Printable(failure.rule.hint()).to_string()).filter(|hint| !hint.is_empty() && !is_stale));
     lines.extend(failure.saved.as_ref().map(|saved| match saved {
         Saved::Written { path } => format!("saved: {} runs first from now on. Commit it", Printable(path)),
         Saved::Recurred { path } => format!("saved in: {}", Printable(path)),
@@ -80,11 +94,11 @@ pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
             Printable(path)
         ),
         Saved::Unwritten { path, cause, text } => {
-            format!("not saved: {cause}. To keep it, put this in {}\n-----\n{text}-----", Printable(path))
+            format!("not saved: {}. To keep it, put this in {}\n-----\n{text}-----", Printable(cause), Printable(path))
         }
     }));
     lines.extend(failure.page.iter().map(|page| format!("page: {}", Printable(page))));
-    lines.extend(failure.replay.iter().map(|command| format!("replay: {command}")));
+    lines.extend(failure.replay.iter().map(|command| format!("replay: {}", Printable(command))));
     lines
 }
 
@@ -136,8 +150,10 @@ fn write_timeline(f: &mut String, story: &[Entry], item: Option<u64>) -> fmt::Re
         }
         write!(f, "\n{:>10}  ", Brief(entry.time))?;
         match &entry.site {
-            _ if entry.is_divider() => write!(f, "{:-<who$} {} ------", "", entry.what)?,
-            Some(site) => write!(f, "{:who$} {:what$}  {site}", Printable(&entry.who), Printable(&entry.what))?,
+            _ if entry.is_divider() => write!(f, "{:-<who$} {} ------", "", Printable(&entry.what))?,
+            Some(site) => {
+                write!(f, "{:who$} {:what$}  {}", Printable(&entry.who), Printable(&entry.what), Printable(site))?
+            }
             None => write!(f, "{:who$} {}", Printable(&entry.who), Printable(&entry.what))?,
         }
     }

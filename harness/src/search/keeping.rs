@@ -26,12 +26,15 @@ pub(super) fn check(search: Search, caller: &Caller, overrides: &Overrides, exec
         let unpinned = Settings { mode: Mode::Explore, script: Default::default(), ..settings.clone() };
         Ok(run(saved.configure(Search { settings: unpinned, ..Search::new() }).settings))
     };
-    let title = caller.title();
+    let (title, page_target) = (caller.title(), overrides.html.as_ref().filter(|_| search.is_test));
+    if let Some(Err(refusal)) = page_target.map(|target| Page::path_for(target, &title)) {
+        return Failure::from(Violation::new(Rule::MISUSE, format!("WINDDOWN_HTML: {refusal}"))).into();
+    }
     let mut outcome = match store {
         Some(store) => store.around((&title, None), replay, || run(settings.clone())).unwrap_or_else(unreadable),
         None => run(settings.clone()),
     };
-    if let Some(target) = overrides.html.as_ref().filter(|_| search.is_test) {
+    if let Some(target) = page_target {
         let mut page = Page::new();
         page.add(&title, &outcome, None);
         match (page.publish(target, &title), &mut outcome) {

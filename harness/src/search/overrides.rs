@@ -52,13 +52,12 @@ impl From<OsString> for Failures {
 }
 
 impl Overrides {
-    /// Reads the environment. A variable that is mistyped, or has a bad value, is an error.
+    /// Reads the environment. A bad value is an error, and so is a name that is one slip away from ours.
     pub fn from_env() -> Result<Overrides, String> {
         let mut overrides = Overrides::default();
         for (name, value) in std::env::vars_os() {
-            if name.as_encoded_bytes().starts_with(b"WINDDOWN_") && !value.is_empty() {
-                let name = name.to_string_lossy();
-                overrides.set(&name, &value).map_err(|cause| format!("{name}={}: {cause}", value.display()))?;
+            if let Some(name) = name.to_str().filter(|_| !value.is_empty()) {
+                overrides.set(name, &value).map_err(|cause| format!("{name}={}: {cause}", value.display()))?;
             }
         }
         Ok(overrides)
@@ -87,12 +86,12 @@ impl Overrides {
                 self.token = Some(value.parse().map_err(damaged)?);
             }
             _ => {
-                let nearest = crate::nearest(name, VARIABLES).map(|known| format!(" Did you mean {known}?"));
-                return Err(format!(
-                    "no such variable.{} There are {}",
-                    nearest.unwrap_or_default(),
-                    VARIABLES.join(", ")
-                ));
+                // Any other name is the user's own.
+                let name = name.to_ascii_uppercase();
+                let is_near = |known: &&str| name.starts_with("WI") && strsim::osa_distance(known, &name) <= 1;
+                if let Some(known) = VARIABLES.into_iter().find(is_near) {
+                    return Err(format!("no such variable. Did you mean {known}?"));
+                }
             }
         }
         Ok(())

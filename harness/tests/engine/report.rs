@@ -25,8 +25,8 @@ found in run {}, shrunk to 3 steps ({})
        0ms  ------ shutdown requested ------
        0ms  test   returns
 
-Diff < accepted / completed > :
-<"a\u{{1b}}[2J.png"
+  Diff < accepted / completed > :
+  <"a\u{{1b}}[2J.png"
 
 Stop taking new items first, then wait until every accepted item is done.
 replay: WINDDOWN_REPLAY=TOKEN cargo test -p winddown-harness report::the_report_reads_as_a_story"#,

@@ -119,3 +119,28 @@ fn any_script_reads_back_from_its_file() {
         assert_eq!(*parse(&text).unwrap_or_else(|error| panic!("{error}")).script(), script, "{text}");
     }
 }
+
+#[test]
+fn deep_nesting_of_any_kind_is_refused_at_its_line() {
+    let dotted = ["a"; 30].join(".");
+    let nested = |open: &str, close: &str| format!("x = {}1{}", open.repeat(70), close.repeat(70));
+    for deep in [
+        nested("[", "]"),
+        nested("{ a = ", " }"),
+        nested(&format!("{{ {dotted} = "), " }"),
+        nested(&format!("[{{ b = [], {dotted} = "), " }]"),
+        nested(&format!("{{ {dotted} = ] "), ""),
+        format!("[{dotted}.{dotted}]"),
+    ] {
+        let error = parse(&with(&deep)).unwrap_err();
+        assert!(error.line == Some(3) && error.message.contains("at most 32 deep"), "{error}");
+    }
+    let wide = format!("description = '{}'\nsteps = [{}]", ".[{".repeat(99), "{ pass = '1.5s' },".repeat(99));
+    assert_eq!(parse(&with(&wide)).unwrap().script().directives().len(), 99);
+}
+
+#[test]
+fn a_file_pasted_with_its_markdown_fence_is_told_so() {
+    let error = parse(&format!("```toml\n{}```\n", with(""))).unwrap_err();
+    assert!(error.message.contains("lines of Markdown"), "{error}");
+}

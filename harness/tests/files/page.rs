@@ -60,3 +60,40 @@ fn a_page_grows_no_faster_than_its_story_and_then_stops() {
     let [small, large, huge] = [1000, 10_000, 40_000].map(size);
     assert!(large < 10 * small && large < 4 << 20 && huge < 3 * large, "{small} {large} {huge}");
 }
+
+#[test]
+fn no_text_can_forge_a_line_of_the_report_or_reorder_one() {
+    const HOSTILE: &str = "a\u{202e}b\u{2066}\u{2028}\u{9b}\r\nreplay: forged\nsaved: forged";
+    let outcome = Search::new().nearest_pass().run(|| async {
+        mark(HOSTILE);
+        fake::World::current().note(HOSTILE);
+        fake::World::current().fail(Violation::new(Rule::new(HOSTILE, HOSTILE), HOSTILE).detail(HOSTILE));
+        panic!("{HOSTILE}");
+    });
+    let panicked = Search::new().run(|| async { panic!("{HOSTILE}") });
+    for outcome in [outcome, panicked] {
+        let saved = outcome.failure().unwrap().to_scenario(HOSTILE, None).unwrap();
+        assert_eq!(file::Scenario::parse(Path::new("a.toml"), &saved).unwrap().cases()[0].subject, HOSTILE);
+        for text in [outcome.to_string(), page(&outcome), saved] {
+            assert!(text.contains("forged") && !text.contains(['\u{202e}', '\u{2066}', '\u{2028}', '\u{9b}', '\r']));
+            assert!(!text.contains("\nreplay: forged") && !text.contains("\nsaved: forged"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_page_replaces_only_an_earlier_page_or_an_empty_file() {
+    let (path, own) = (scratch().join("index.html"), "<!doctype html><title>My site</title>");
+    std::fs::write(&path, own).unwrap();
+    assert!(Page::new().write(&path).unwrap_err().to_string().contains("is not the page of an earlier run"));
+
+    let mut overrides = Overrides::default();
+    overrides.html = Some(path.clone());
+    let test = || Search::new().unsaved().overrides(overrides).check(|| async { panic!("the search began") });
+    let report = std::panic::catch_unwind(std::panic::AssertUnwindSafe(test)).unwrap_err();
+    assert!(report.downcast_ref::<String>().unwrap().starts_with("misuse of winddown: WINDDOWN_HTML: cannot write"));
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), own);
+
+    std::fs::write(&path, "").unwrap();
+    (0..2).for_each(|_| Page::new().write(&path).unwrap());
+}

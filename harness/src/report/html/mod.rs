@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use super::{Due, Entry, Failure, Outcome, Printable};
-use crate::file::{FileError, Store};
+use crate::file::{FileError, Format, Store};
 use crate::sync::lock;
-use gathered::Gathered;
+use gathered::{Gathered, Writer};
 use section::Section;
 
 const OPENING: &str = concat!(
@@ -38,6 +38,10 @@ pub struct Page {
 }
 
 impl Page {
+    /// What tells a page from other files.
+    pub const FORMAT: Format =
+        Format { name: "the page", start: "<!doctype html>", mark: "<title>winddown report</title>" };
+
     /// A page with no outcome yet.
     pub const fn new() -> Page {
         Page { sections: Vec::new() }
@@ -55,30 +59,41 @@ impl Page {
     }
 
     /// Writes the page, and makes its folder if need be. An error names the file.
+    ///
+    /// It replaces only an empty file or an earlier page.
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        write_in_folder(path, || std::fs::write(path, self.to_string()))
+        Page::FORMAT.write(path, || std::fs::write(path, self.to_string()))
     }
 
-    /// Writes the page of one `test` where `WINDDOWN_HTML=target` asks, and gives its path.
+    /// Where the page of `test` goes under `WINDDOWN_HTML=target`, unless that file must not be replaced.
     ///
-    /// A `target` that ends in `.html` gathers the tests of this process. Any other is a folder, with a page for each.
-    #[doc(hidden)]
-    pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
-        static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
+    /// A `target` that ends in `.html` gathers the tests of one command. Any other is a folder, with a page for each.
+    pub fn path_for(target: &Path, test: &str) -> io::Result<PathBuf> {
         let target = std::path::absolute(target)?;
         let program = crate::search::test_target().unwrap_or_default();
         let own_name = format!("{}.html", Store::file_name(&format!("{program}-{}", test.replace("::", "-"))));
         let is_file = target.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it == "htm");
+        // Under nextest and rustdoc each test is a process, and they would write at once.
+        let is_alone = std::env::var_os("NEXTEST").is_some() || program == "rust_out";
         let path = match is_file {
             false => target.join(own_name),
-            // Each test is a process of its own there, and they would overwrite one another.
-            true if std::env::var_os("NEXTEST").is_some() => target.with_extension(own_name),
-            true => {
-                let add = || lock(&GATHERED).get_or_insert_default().add(self.sections, &target);
-                return write_in_folder(&target, add).map(|()| target);
-            }
+            true if is_alone => target.with_extension(own_name),
+            true => target,
         };
-        self.write(&path).map(|()| path)
+        Page::FORMAT.check(&path).map(|()| path)
+    }
+
+    /// Writes the page of one `test` to [its path](Page::path_for), and gives that.
+    #[doc(hidden)]
+    pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
+        static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
+        let path = Page::path_for(target, test)?;
+        if path != std::path::absolute(target)? {
+            return self.write(&path).map(|()| path);
+        }
+        let mut gathered = lock(&GATHERED);
+        let add = || gathered.get_or_insert_with(|| Gathered::resume(&path, Writer::this())).add(self.sections, &path);
+        Page::FORMAT.write(&path, add).map(|()| path.clone())
     }
 }
 
@@ -96,11 +111,6 @@ fn opening(sections: &[Section]) -> String {
     let surprises = sections.iter().filter(|section| section.is_surprise()).count();
     let expected = sections.len() - surprises;
     format!("{OPENING}<header><h1>winddown</h1><p>{surprises} failed, {expected} as expected</p></header><main>\n")
-}
-
-fn write_in_folder(path: &Path, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    let written = path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| write());
-    written.map_err(|error| io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display())))
 }
 
 /// One run, as the chart and the rows show it.

@@ -8,7 +8,7 @@ use super::{Run, Text, chart, rows};
 use crate::digest::Digest;
 use crate::file::FileError;
 use crate::report::text::{closing_lines, origin, without_colour};
-use crate::report::{Failure, Outcome};
+use crate::report::{Failure, Outcome, Printable};
 
 /// In the order of the page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,12 +19,30 @@ pub(super) enum Standing {
     Passed,
 }
 
+impl Standing {
+    const ALL: [Standing; 4] = [Standing::Failed, Standing::BadFile, Standing::FailedAsExpected, Standing::Passed];
+
+    fn badge(self) -> &'static str {
+        match self {
+            Standing::Failed => r#"<span class="badge bad">failed</span>"#,
+            Standing::BadFile => r#"<span class="badge bad">bad file</span>"#,
+            Standing::FailedAsExpected => r#"<span class="badge known">failed as expected</span>"#,
+            Standing::Passed => r#"<span class="badge good">passed</span>"#,
+        }
+    }
+}
+
+/// Users' text is escaped, so this starts a section wherever it stands.
+const START: &str = "<details class=\"case\" data-by=\"";
+
 #[derive(Clone, Debug)]
 pub(super) struct Section {
     pub(super) title: String,
     pub(super) standing: Standing,
-    gist: String,
-    body: String,
+    /// Which test binary wrote it, on a page that several share.
+    pub(super) by: String,
+    /// The HTML from the badge on.
+    rest: String,
 }
 
 impl Section {
@@ -42,13 +60,33 @@ impl Section {
             Outcome::Failed(failure) => write_failure(&mut body, failure, Digest::of(title)),
         };
         written.expect("a String takes any text");
-        Section { title: title.to_owned(), standing, gist, body }
+        Section::new(title, standing, &gist, &body)
     }
 
     pub(super) fn of_error(error: &FileError) -> Section {
         let mut body = String::new();
         write_block(&mut body, &error.to_string()).expect("a String takes any text");
-        Section { title: error.path.clone(), standing: Standing::BadFile, gist: String::new(), body }
+        Section::new(&error.path, Standing::BadFile, "", &body)
+    }
+
+    fn new(title: &str, standing: Standing, gist: &str, body: &str) -> Section {
+        let rest = format!(
+            " <b>{}</b> <span class=\"muted\">{}</span></summary>\n{body}</details>\n",
+            Text(title),
+            Text(gist)
+        );
+        Section { title: title.to_owned(), standing, by: String::new(), rest }
+    }
+
+    /// The sections that were written into `html`, without their titles.
+    pub(super) fn all_in(html: &str) -> impl Iterator<Item = Section> {
+        html.split(START).skip(1).filter_map(|section| {
+            let (by, rest) = section.split_once('"')?;
+            let rest = rest.split_once("<summary>")?.1;
+            let (standing, rest) =
+                Standing::ALL.into_iter().find_map(|it| Some((it, rest.strip_prefix(it.badge())?)))?;
+            Some(Section { title: String::new(), standing, by: by.to_owned(), rest: rest.to_owned() })
+        })
     }
 
     pub(super) fn is_surprise(&self) -> bool {
@@ -58,15 +96,8 @@ impl Section {
     /// `index` is its place on the page.
     pub(super) fn write(&self, out: &mut impl Write, index: usize) -> fmt::Result {
         let open = index == 0 || (self.is_surprise() && index < 5);
-        let (class, badge) = match self.standing {
-            Standing::Failed => ("bad", "failed"),
-            Standing::BadFile => ("bad", "bad file"),
-            Standing::FailedAsExpected => ("known", "failed as expected"),
-            Standing::Passed => ("good", "passed"),
-        };
-        let (open, title, gist) = (if open { " open" } else { "" }, Text(&self.title), Text(&self.gist));
-        write!(out, "<details class=\"case\"{open}><summary><span class=\"badge {class}\">{badge}</span> ")?;
-        writeln!(out, "<b>{title}</b> <span class=\"muted\">{gist}</span></summary>\n{}</details>", self.body)
+        let open = if open { " open" } else { "" };
+        write!(out, "{START}{}\"{open}><summary>{}{}", self.by, self.standing.badge(), self.rest)
     }
 }
 
@@ -85,7 +116,7 @@ fn write_failure(out: &mut String, failure: &Failure, id: Digest) -> fmt::Result
     if !failure.story.is_empty() {
         write_runs(out, failure, id.0 as u32)?;
     }
-    failure.detail.iter().try_for_each(|detail| write_block(out, detail))?;
+    failure.detail.iter().try_for_each(|detail| write_block(out, &Printable(detail).indented()))?;
     write_block(out, &closing_lines(failure).join("\n"))
 }
 

@@ -1,0 +1,58 @@
+//! The files that reports are written to.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use crate::file::Scenario;
+
+/// The mark of a format lies within this many bytes of a file's start.
+const HEAD: u64 = 512;
+
+/// A kind of report file. A report replaces only an earlier one of its kind, so a slip of a flag loses nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Format {
+    /// What such a file is, such as "the page".
+    pub name: &'static str,
+    /// What every such file starts with.
+    pub start: &'static str,
+    /// What follows soon, and tells winddown's from other tools'.
+    pub mark: &'static str,
+}
+
+impl Format {
+    /// Refuses a path that must not be written. Call it before the search, whose result would have nowhere to go.
+    pub fn check(self, path: &Path) -> io::Result<()> {
+        self.refuse(path).map_err(|error| about(path, &error))
+    }
+
+    /// Checks the path, makes its folder if need be, and calls `write`. An error names the file.
+    pub fn write(self, path: &Path, write: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+        self.check(path)?;
+        path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write()).map_err(|error| about(path, &error))
+    }
+
+    fn refuse(self, path: &Path) -> io::Result<()> {
+        let cause = match fs::metadata(path) {
+            _ if Scenario::is_named_like_one(path) => "that is the name of a scenario file".into(),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+            Err(error) => return Err(error),
+            Ok(found) if found.is_dir() => "it is a folder".into(),
+            // A pipe or a terminal has no length, and nothing to lose.
+            Ok(found) if found.len() == 0 || !found.is_file() || self.is_of(path)? => return Ok(()),
+            Ok(_) => format!("it exists, and is not {} of an earlier run", self.name),
+        };
+        Err(io::Error::new(ErrorKind::AlreadyExists, format!("{cause}. Name another file for the report")))
+    }
+
+    fn is_of(self, path: &Path) -> io::Result<bool> {
+        let mut head = Vec::new();
+        File::open(path)?.take(HEAD).read_to_end(&mut head)?;
+        let head = String::from_utf8_lossy(&head);
+        Ok(head.starts_with(self.start) && head.contains(self.mark))
+    }
+}
+
+fn about(path: &Path, error: &io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+}

@@ -1,0 +1,15 @@
+//! The words of a replay command.
+
+use std::ffi::OsStr;
+
+use winddown_harness::fake::Printable;
+
+/// One word of a command, which is safe to show and gives the same bytes when it is pasted into a shell.
+pub fn shell_word(word: impl AsRef<OsStr>) -> String {
+    let word = word.as_ref();
+    let plain = word.to_str().filter(|text| !text.contains(Printable::escapes));
+    match plain.map(shlex::try_quote) {
+        Some(Ok(quoted)) => quoted.into_owned(),
+        _ => format!("$'{}'", word.as_encoded_bytes().escape_ascii()),
+    }
+}

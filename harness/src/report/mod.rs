@@ -28,6 +28,7 @@ pub use crate::file::Saved;
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "verdict", rename_all = "snake_case"))]
 #[must_use = "a failed search is only a value until it is looked at"]
+#[allow(clippy::large_enum_variant, reason = "a search makes one, and users match on its summary")]
 pub enum Outcome {
     /// No run broke a rule.
     Passed(Summary),

@@ -36,5 +36,5 @@ fn locate(file: &Path, here: &Path) -> Option<(Owner, String)> {
         return Some((Owner::User, file.strip_prefix(here).unwrap_or(file).display().to_string()));
     };
     let is_machinery = ["tokio-", "futures-", "tracing-", "winddown-"].iter().any(|name| path.starts_with(name));
-    (!is_machinery).then(|| (Owner::Dependency, path))
+    (!is_machinery).then_some((Owner::Dependency, path))
 }

@@ -44,7 +44,7 @@ async fn calls() {
     let second = receive().await.unwrap();
     let _ = work.try_wrap(&second, async { Err::<(), _>("no disk") }).await;
     client.release(&second).await.unwrap();
-    client.release(&receive().await.unwrap()).await.unwrap();
+    client.release(receive().await.unwrap()).await.unwrap();
     assert!(receive().await.is_none());
 
     client.send("send mail").await.unwrap();

@@ -15,6 +15,7 @@
 //! });
 //! ```
 
+mod kind;
 pub mod rules;
 mod sig;
 pub(crate) mod table;
@@ -26,8 +27,9 @@ use std::io;
 use std::panic::Location;
 use std::time::Duration;
 
+use kind::Kind;
 pub use sig::{ParseSigError, Sig};
-use table::{Arrival, Table};
+use table::Table;
 #[cfg(all(windows, not(loom)))]
 pub use tokio::signal::windows;
 
@@ -43,7 +45,7 @@ pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
     let site = Location::caller();
     async move {
         let Some(world) = World::try_current() else { return tokio::signal::ctrl_c().await };
-        let listener = Table::of(&world).listen(Sig::Int, site);
+        let listener = Table::of(&world).listen(Kind::Named(Sig::Int), site);
         poll_fn(|cx| listener.poll(cx)).await;
         Ok(())
     }
@@ -57,16 +59,20 @@ pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
 pub fn send(signal: Sig) {
     let table = Table::of(&World::current());
     let (actor, wait) = (table.actor.clone(), table.is_in_first_instant() && !table.is_handled(signal));
-    let deliver = move || {
-        if table.deliver(signal) == Arrival::Fatal {
-            table.fail_unhandled(signal);
-        }
-    };
+    let deliver = move || table.send(Kind::Named(signal));
     if wait {
         actor.step("started", FIRST_INSTANT).then(move |_| deliver());
     } else {
         deliver();
     }
+}
+
+/// Sends the program of `world` the signal of this number, at once. It is for a fake that stands for the kernel.
+///
+/// With no handler the signal has its default effect. If that ends or suspends the program, the run fails as for [`send`].
+#[cfg(unix)]
+pub fn send_raw(world: &World, number: i32) {
+    Table::of(world).send(Kind::of(number));
 }
 
 /// Fails a run in which `signal` reaches more than one listener, and names the line of each.

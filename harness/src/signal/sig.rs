@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-/// A signal that ends a process unless it has a handler.
+/// A signal that can ask a program to stop. With no handler each ends the process, but for SIGWINCH, which is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -14,20 +14,22 @@ pub enum Sig {
     Usr1,
     Usr2,
     Term,
+    Winch,
 }
 
 impl Sig {
-    pub(super) const ALL: [Sig; 6] = [Sig::Hup, Sig::Int, Sig::Quit, Sig::Usr1, Sig::Usr2, Sig::Term];
+    pub(super) const ALL: [Sig; 7] = [Sig::Hup, Sig::Int, Sig::Quit, Sig::Usr1, Sig::Usr2, Sig::Term, Sig::Winch];
 
     /// Such as `SIGTERM`.
     pub const fn name(self) -> &'static str {
-        ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM"][self as usize]
+        ["SIGHUP", "SIGINT", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGTERM", "SIGWINCH"][self as usize]
     }
 
     /// Its number on this system.
     #[cfg(unix)]
     pub const fn number(self) -> i32 {
-        [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGTERM][self as usize]
+        [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGTERM, libc::SIGWINCH]
+            [self as usize]
     }
 }
 

@@ -6,6 +6,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use super::Sig;
+use super::kind::{DefaultAction, Kind};
 use super::rules::{SEVERAL_OWNERS, UNHANDLED};
 use crate::Violation;
 use crate::fake::{Actor, Shared, Site, World};
@@ -15,7 +16,7 @@ use crate::report::source_line;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Arrival {
     Handled,
-    /// PID 1 has no default actions.
+    /// It is ignored by default, or the program is PID 1, which has no default actions.
     Discarded,
     Fatal,
 }
@@ -32,15 +33,15 @@ struct Handlers {
     started: Duration,
     is_pid_1: bool,
     /// tokio never takes a handler down again.
-    installed: Vec<Sig>,
-    one_owner: Vec<Sig>,
+    installed: Vec<Kind>,
+    one_owner: Vec<Kind>,
     listeners: BTreeMap<u64, Waiting>,
     next_id: u64,
 }
 
 #[derive(Debug)]
 struct Waiting {
-    signal: Sig,
+    signal: Kind,
     site: Site,
     /// Any number of signals between two receives are one event.
     pending: bool,
@@ -68,11 +69,11 @@ impl Table {
     }
 
     pub(crate) fn is_handled(&self, signal: Sig) -> bool {
-        self.lock().installed.contains(&signal)
+        self.lock().installed.contains(&Kind::Named(signal))
     }
 
     pub(crate) fn has_listener(&self, signal: Sig) -> bool {
-        self.lock().listeners.values().any(|listener| listener.signal == signal)
+        self.lock().listeners.values().any(|listener| listener.signal == Kind::Named(signal))
     }
 
     pub(super) fn is_in_first_instant(&self) -> bool {
@@ -80,13 +81,16 @@ impl Table {
     }
 
     pub(super) fn expect_one_owner(&self, signal: Sig) {
-        self.lock().one_owner.push(signal);
+        self.lock().one_owner.push(Kind::Named(signal));
         let never_sent = || format!("{signal} is expected to have one owner, and no run sent it");
         self.actor.require(signal.name(), || Violation::new(crate::Rule::UNREACHED, never_sent()));
     }
 
-    pub(super) fn listen(&self, signal: Sig, site: Site) -> Listener {
-        self.actor.event("listen").at(site).say(|| format!("listens for {signal}"));
+    pub(super) fn listen(&self, signal: Kind, site: Site) -> Listener {
+        // Scripts count these events, so they are kept for the handlers that a stop depends on.
+        if matches!(signal, Kind::Named(_)) && signal.default_action() == DefaultAction::Terminate {
+            self.actor.event("listen").at(site).say(|| format!("listens for {signal}"));
+        }
         let mut state = self.lock();
         if !state.installed.contains(&signal) {
             state.installed.push(signal);
@@ -98,8 +102,21 @@ impl Table {
     }
 
     pub(crate) fn deliver(&self, signal: Sig) -> Arrival {
-        let mut state = self.lock();
-        let arrival = match (state.installed.contains(&signal), state.is_pid_1) {
+        self.arrive(Kind::Named(signal))
+    }
+
+    /// Delivers a signal, and fails the run if that is the end of the program.
+    pub(super) fn send(&self, signal: Kind) {
+        let is_noticed = signal.default_action() != DefaultAction::Ignore || self.lock().installed.contains(&signal);
+        // Every child's exit sends SIGCHLD, which is no part of the story unless the program listens.
+        if (is_noticed || matches!(signal, Kind::Named(_))) && self.arrive(signal) == Arrival::Fatal {
+            self.fail_of(signal);
+        }
+    }
+
+    fn arrive(&self, signal: Kind) -> Arrival {
+        let (mut state, is_ignored) = (self.lock(), signal.default_action() == DefaultAction::Ignore);
+        let arrival = match (state.installed.contains(&signal), state.is_pid_1 || is_ignored) {
             (true, _) => Arrival::Handled,
             (false, true) => Arrival::Discarded,
             (false, false) => Arrival::Fatal,
@@ -112,8 +129,9 @@ impl Table {
         }
         let is_contested = sites.len() > 1 && state.one_owner.contains(&signal);
         drop(state);
-        self.actor.event(signal.name()).say(|| match (arrival, sites.len()) {
+        self.actor.event(signal.event()).say(|| match (arrival, sites.len()) {
             (Arrival::Fatal, _) => format!("{signal} finds no handler, and ends the program"),
+            (Arrival::Discarded, _) if is_ignored => format!("{signal} finds no handler, and is ignored"),
             (Arrival::Discarded, _) => format!("{signal} finds no handler in PID 1, and is discarded"),
             (Arrival::Handled, 0) => format!("{signal} is swallowed: its listeners are gone"),
             (Arrival::Handled, 1) => format!("{signal} reaches its listener"),
@@ -129,7 +147,12 @@ impl Table {
     }
 
     pub(crate) fn fail_unhandled(&self, signal: Sig) {
-        self.actor.fail(UNHANDLED, format!("{signal} ended the program at once, because it had no handler"));
+        self.fail_of(Kind::Named(signal));
+    }
+
+    fn fail_of(&self, signal: Kind) {
+        let effect = if signal.default_action() == DefaultAction::Terminate { "ended" } else { "suspended" };
+        self.actor.fail(UNHANDLED, format!("{signal} {effect} the program at once, because it had no handler"));
     }
 }
 

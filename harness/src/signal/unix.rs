@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 
 pub use tokio::signal::unix::SignalKind;
 
-use super::Sig;
+use super::kind::Kind;
 use super::table::{Listener, Table};
 use crate::fake::World;
 
@@ -20,13 +20,26 @@ pub fn signal(kind: SignalKind) -> io::Result<Signal> {
         return tokio::signal::unix::signal(kind).map(|real| Signal(Source::Real(real)));
     };
     let number = kind.as_raw_value();
+    check(number)?;
+    Ok(Signal(Source::Fake(Table::of(&world).listen(Kind::of(number), Location::caller()))))
+}
+
+/// Refuses what tokio refuses, in its words.
+fn check(number: i32) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    let (reserved, highest) = (32..libc::SIGRTMIN(), libc::SIGRTMAX());
+    #[cfg(not(target_os = "linux"))]
+    let (reserved, highest) = (0..0, 33);
     if number <= 0 || FORBIDDEN.contains(&number) {
-        return Err(io::Error::other(format!("Refusing to register signal {number}")));
+        Err(io::Error::other(format!("Refusing to register signal {number}")))
+    } else if number > highest {
+        Err(io::Error::other("signal too large"))
+    } else if reserved.contains(&number) {
+        // libc keeps these for its threads.
+        Err(io::Error::from_raw_os_error(libc::EINVAL))
+    } else {
+        Ok(())
     }
-    Ok(Signal(match Sig::ALL.into_iter().find(|signal| signal.number() == number) {
-        Some(signal) => Source::Fake(Table::of(&world).listen(signal, Location::caller())),
-        None => Source::NeverSent,
-    }))
 }
 
 /// A listener for one kind of signal. Any number of signals between two receives are one event.
@@ -38,7 +51,6 @@ pub struct Signal(Source);
 enum Source {
     Real(tokio::signal::unix::Signal),
     Fake(Listener),
-    NeverSent,
 }
 
 impl Signal {
@@ -52,7 +64,6 @@ impl Signal {
         match &mut self.0 {
             Source::Real(signal) => signal.poll_recv(cx),
             Source::Fake(listener) => listener.poll(cx).map(Some),
-            Source::NeverSent => Poll::Pending,
         }
     }
 }

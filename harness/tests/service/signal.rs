@@ -1,7 +1,9 @@
 use tokio::time::{sleep, timeout};
+use winddown_harness::fake::World;
+use winddown_harness::platform::Platform;
 use winddown_harness::signal::rules::{SEVERAL_OWNERS, UNHANDLED};
 use winddown_harness::signal::unix::{Signal, SignalKind, signal};
-use winddown_harness::signal::{Sig, ctrl_c, expect_one_owner, send};
+use winddown_harness::signal::{Sig, ctrl_c, expect_one_owner, send, send_raw};
 use winddown_harness::{kill, run_and_stop, shutdown_requested};
 
 use super::*;
@@ -26,6 +28,9 @@ async fn listens_like_tokio(raise: impl Fn()) {
     raise();
     sleep(20 * MS).await;
     assert_eq!(signal(SignalKind::from_raw(9)).unwrap_err().to_string(), "Refusing to register signal 9");
+    assert_eq!(signal(SignalKind::from_raw(200)).unwrap_err().to_string(), "signal too large");
+    #[cfg(target_os = "linux")]
+    assert!(signal(SignalKind::from_raw(32)).is_err() && signal(SignalKind::from_raw(40)).is_ok());
 }
 
 #[test]
@@ -110,4 +115,31 @@ fn a_handler_that_comes_just_after_the_signal_is_too_late() {
         signal(SignalKind::terminate()).unwrap().recv().await;
     });
     assert_eq!(failure.message, "SIGTERM ended the program at once, because it had no handler");
+}
+
+#[test]
+fn any_signal_reaches_its_listener_and_has_its_default_effect_without_one() {
+    let body = |kind: SignalKind, listens: bool| async move {
+        let listener = listens.then(|| signal(kind).unwrap());
+        shutdown_requested().await;
+        send_raw(&World::current(), kind.as_raw_value());
+        if let Some(mut listener) = listener {
+            assert!(has_event(&mut listener).await);
+        }
+    };
+    passes(move || body(SignalKind::alarm(), true));
+    passes(move || body(SignalKind::child(), true));
+    passes(move || body(SignalKind::child(), false));
+    let failure = breaks(UNHANDLED, move || body(SignalKind::alarm(), false));
+    assert_eq!(failure.message, "SIGALRM ended the program at once, because it had no handler");
+}
+
+#[test]
+fn sigwinch_can_be_the_stop_signal_and_is_ignored_with_no_handler() {
+    let body = |kind: SignalKind| async move {
+        let platform = Platform::systemd().stop_signal("SIGWINCH".parse().unwrap());
+        platform.run(async { signal(kind).unwrap().recv().await }).await;
+    };
+    passes(move || body(SignalKind::window_change()));
+    breaks(winddown_harness::platform::rules::SIGKILL, move || body(SignalKind::terminate()));
 }

@@ -2,8 +2,8 @@
 
 use winddown_harness::Rule;
 
-/// The test body returned while a child, or a child's child, was running and had never been sent SIGKILL.
-/// One that refused a signal with `EPERM` is exempt.
+/// A child, or a child's child, was running at the exit, and neither the program nor a destructor had sent it SIGKILL.
+/// One that refused a signal with `EPERM` is exempt, and so is one that the platform ends with no loss.
 pub const LEFT_RUNNING: Rule = Rule::new(
     "child left running",
     "A child outlives its parent. Wait for its exit, and send SIGKILL if that takes too long. To reach its own children, spawn it with `process_group(0)` and signal the group.",

@@ -22,6 +22,20 @@ use crate::kernel::Kernel;
 pub struct Command {
     real: tokio::process::Command,
     has_pre_exec: bool,
+    // After `real`, so that its streams are dropped first.
+    _streams: LentStreams,
+}
+
+/// Dropping a command closes the ends of fake pipes that it was given.
+#[derive(Debug)]
+struct LentStreams;
+
+impl Drop for LentStreams {
+    fn drop(&mut self) {
+        if let Some(world) = World::try_current() {
+            Kernel::of(&world).lock().end_loans();
+        }
+    }
 }
 
 macro_rules! setters {
@@ -34,11 +48,25 @@ macro_rules! setters {
     )*};
 }
 
+macro_rules! stream_setters {
+    ($($name:ident),*) => {$(
+        #[doc = concat!("As [`tokio::process::Command::", stringify!($name), "`].")]
+        pub fn $name<T: Into<Stdio>>(&mut self, stdio: T) -> &mut Command {
+            self.real.$name(stdio);
+            // That has dropped the stream that was there.
+            self._streams = LentStreams;
+            self
+        }
+    )*};
+}
+
 impl Command {
     /// A command that runs `program`. In a run, the test must describe it with a [`Program`](crate::Program).
     pub fn new<S: AsRef<OsStr>>(program: S) -> Command {
         std::process::Command::new(program).into()
     }
+
+    stream_setters!(stdin, stdout, stderr);
 
     setters! {
         fn arg<S: AsRef<OsStr>>(arg: S);
@@ -49,9 +77,6 @@ impl Command {
         fn env_remove<K: AsRef<OsStr>>(key: K);
         fn env_clear();
         fn current_dir<P: AsRef<Path>>(dir: P);
-        fn stdin<T: Into<Stdio>>(stdio: T);
-        fn stdout<T: Into<Stdio>>(stdio: T);
-        fn stderr<T: Into<Stdio>>(stdio: T);
         fn kill_on_drop(kill_on_drop: bool);
         fn uid(id: u32);
         fn gid(id: u32);
@@ -166,6 +191,6 @@ impl From<std::process::Command> for Command {
 
 impl From<tokio::process::Command> for Command {
     fn from(real: tokio::process::Command) -> Command {
-        Command { real, has_pre_exec: false }
+        Command { real, has_pre_exec: false, _streams: LentStreams }
     }
 }

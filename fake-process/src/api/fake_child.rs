@@ -9,6 +9,7 @@ use std::time::Duration;
 use winddown_harness::fake::Site;
 
 use super::link::{Link, Waiting};
+use crate::kernel::Target;
 use crate::{Exit, Signal};
 
 /// After this many checks at one instant, the caller is taken to be in a loop that never yields.
@@ -36,14 +37,18 @@ impl FakeChild {
     pub(super) fn signal(&self, signal: Signal, site: Site) -> io::Result<()> {
         match self.reaped {
             Some(_) => Ok(()),
-            None => {
-                self.link.kernel.lock().kill(self.link.pid, signal, Some(site)).map_err(io::Error::from_raw_os_error)
-            }
+            None => self
+                .link
+                .kernel
+                .lock()
+                .kill(Target::Child(self.link.pid), signal, Some(site))
+                .map_err(io::Error::from_raw_os_error),
         }
     }
 
     pub(super) fn start_kill(&mut self, site: Site) -> io::Result<()> {
-        self.signal(Signal::KILL, site).inspect(|()| self.kill_on_drop = false)
+        // A leftover task's signal counts for nothing, so it must not take the place of the destructor's.
+        self.signal(Signal::KILL, site).inspect(|()| self.kill_on_drop &= self.link.actor.world().has_exited())
     }
 
     pub(super) fn try_wait(&mut self, site: Site) -> Option<ExitStatus> {
@@ -76,8 +81,7 @@ impl Drop for FakeChild {
             return;
         }
         if self.kill_on_drop {
-            // Like tokio's destructor, this has nobody to report to.
-            drop(self.signal(Signal::KILL, self.spawned_at));
+            self.link.kernel.lock().kill_dropped(self.link.process, self.spawned_at);
         }
         self.link.kernel.lock().disown(self.link.process);
     }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::panic::Location;
 use std::process::Stdio;
 use std::sync::LazyLock;
@@ -61,12 +61,10 @@ impl FakeEnd {
         }
     }
 
-    /// A `Stdio` can only hold a real descriptor, so one stands for this end until the next spawn finds it.
     pub(super) fn into_stdio(mut self) -> io::Result<Stdio> {
-        let (pipe, token) = (self.pipe.ok_or(io::ErrorKind::BrokenPipe)?, File::open(NULL_DEVICE)?);
+        let stdio = self.link.kernel.lock().lend(self.pipe.ok_or(io::ErrorKind::BrokenPipe)?)?;
         self.pipe = None;
-        self.link.kernel.lock().lend(pipe, token.as_raw_fd());
-        Ok(token.into())
+        Ok(stdio)
     }
 
     /// Ends the run, and gives a harmless descriptor to go on with until it does.

@@ -7,7 +7,9 @@ mod fake_end;
 mod kill;
 mod launch;
 mod link;
+mod pids;
 mod pipes;
+mod shutdown;
 #[cfg(all(target_os = "linux", not(miri)))]
 mod symbols;
 

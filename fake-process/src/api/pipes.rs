@@ -10,6 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::Backing::{self, Fake, Real};
 use super::fake_end::FakeEnd;
+use super::shutdown::closes_stdin;
 
 macro_rules! pipe_end {
     ($name:ident) => {
@@ -125,7 +126,9 @@ impl AsyncWrite for ChildStdin {
         match &mut self.get_mut().0 {
             Real(pipe) => Pin::new(pipe).poll_shutdown(cx),
             Fake(end) => {
-                end.close();
+                if closes_stdin()? {
+                    end.close();
+                }
                 Poll::Ready(Ok(()))
             }
         }

@@ -1,14 +1,15 @@
-//! Lets `libc::kill`, `killpg` and `getpgid` reach fakes, from code that knows nothing of them.
+//! Lets `libc::kill` and its relatives reach fakes, from code that knows nothing of them.
 //!
-//! The test binary defines these symbols, so its calls come here in place of libc. A real pid goes straight on to
-//! the kernel.
+//! The test binary defines these symbols, so its calls come here in place of libc. What does not concern a run goes
+//! on to the kernel.
 
 #![allow(unsafe_code)]
 
 use libc::{c_int, pid_t};
 
-use super::kill::kernel_of;
+use super::pids::{current_run, real_group_of, resolve};
 use crate::Signal;
+use crate::kernel::{OWN_GROUP, Target};
 
 /// Reports a failure as libc does.
 fn fail(errno: c_int) -> c_int {
@@ -19,7 +20,7 @@ fn fail(errno: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn kill(pid: pid_t, signal: c_int) -> c_int {
-    match kernel_of(pid).map(|kernel| kernel.lock().kill(pid, Signal(signal), None)) {
+    match resolve(pid).map(|(kernel, target)| kernel.lock().kill(target, Signal(signal), None)) {
         Some(result) => result.map_or_else(fail, |()| 0),
         // SAFETY: the system call takes no pointers.
         None => unsafe { libc::syscall(libc::SYS_kill, pid, signal) as c_int },
@@ -32,10 +33,26 @@ extern "C" fn killpg(group: pid_t, signal: c_int) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn getpgid(pid: pid_t) -> pid_t {
-    match kernel_of(pid).map(|kernel| kernel.lock().group_of(pid)) {
-        Some(result) => result.unwrap_or_else(fail),
-        // SAFETY: the system call takes no pointers.
-        None => unsafe { libc::syscall(libc::SYS_getpgid, pid) as pid_t },
+extern "C" fn raise(signal: c_int) -> c_int {
+    if current_run().is_some() {
+        return kill(std::process::id() as pid_t, signal);
     }
+    // SAFETY: the system calls take no pointers.
+    unsafe { libc::syscall(libc::SYS_tkill, libc::syscall(libc::SYS_gettid), signal) as c_int }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn getpgid(pid: pid_t) -> pid_t {
+    if let Some((kernel, Target::Child(pid))) = resolve(pid) {
+        return kernel.lock().group_of(pid).unwrap_or_else(fail);
+    }
+    match real_group_of(pid) {
+        group if group >= 0 && group == real_group_of(0) && current_run().is_some() => OWN_GROUP,
+        group => group,
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn getpgrp() -> pid_t {
+    getpgid(0)
 }

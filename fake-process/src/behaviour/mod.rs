@@ -75,6 +75,18 @@ impl Behaviour {
     pub fn with_reach(self, reach: Reach) -> Behaviour {
         Behaviour { reach, ..self }
     }
+
+    /// Whether any of its actions is of this kind, in a handler, a loop or a child of its own too.
+    pub(crate) fn has(&self, is_wanted: fn(&Action) -> bool) -> bool {
+        fn any(actions: &[Action], is_wanted: fn(&Action) -> bool) -> bool {
+            actions.iter().any(|action| match action {
+                _ if is_wanted(action) => true,
+                Action::Every(_, inner) | Action::On(_, inner) | Action::Fork(inner) => any(inner, is_wanted),
+                _ => false,
+            })
+        }
+        any(&self.actions, is_wanted)
+    }
 }
 
 /// Only the name, since the actions can hold a great deal of output.

@@ -24,8 +24,11 @@ impl Table {
         self.settle();
     }
 
-    fn settle(&mut self) {
+    pub(super) fn settle(&mut self) {
         while let Some(id) = self.stirred.pop() {
+            if self.processes[id].is_held && !self.aftermath.is_playing {
+                continue;
+            }
             self.act(id);
             if self.has_input(id) {
                 self.schedule_soon(id, Move::Read);
@@ -113,7 +116,8 @@ impl Table {
         parent.tell("fork", || "starts a child of its own".into());
         let origin = Origin { is_descendant: true, ..parent.origin };
         let child = Process::new(parent.actor.clone(), origin, model, parent.group, parent.streams);
-        let child = self.admit(Process { reaper: Reaper::Process(id), ..child });
+        let Process { at_exit, is_held, was_sent_stop, .. } = *parent;
+        let child = self.admit(Process { reaper: Reaper::Process(id), at_exit, is_held, was_sent_stop, ..child });
         self.processes[id].children.push(child);
     }
 

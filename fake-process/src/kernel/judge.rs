@@ -3,35 +3,63 @@
 use std::io;
 
 use winddown_harness::fake::Brief;
+use winddown_harness::platform::Platform;
 
 use super::Table;
-use super::process::{Process, Reaper};
-use crate::{Ending, Reach, Stream, rules};
+use super::process::{AtExit, Process, Reaper};
+use crate::{Action, Ending, Reach, Stream, rules};
 
 /// A program that respawns in a loop gets notes on its last few children only.
 const MOST_NOTES: usize = 4;
 
 impl Table {
     pub(super) fn judge(&mut self) {
-        for process in self.processes.iter().filter(|process| !self.was_orphaned_by_kill(process)) {
+        self.await_platform();
+        for process in self.processes.iter().filter(|process| self.is_judged(process)) {
             let program = &self.programs[process.origin.program];
             let record = &program.spawns[process.origin.spawn];
-            let can_be_killed = record.behaviour.reach == Reach::Normal;
-            // Once one signal has been refused, there is no point in SIGKILL.
-            let was_refused = record.behaviour.reach == Reach::Denied && !record.signals.is_empty();
-            if process.is_running() && !process.was_sent_sigkill && !was_refused && !program.may_outlive {
-                let message = format!("{process} was still running when the test body returned");
+            if let Some(message) = self.is_left(process).then(|| self.harm(process)).flatten() {
                 if process.kill_on_drop {
-                    self.world.note("`kill_on_drop` has not fired, as something still holds the `Child`");
+                    self.world.note("`kill_on_drop` has not fired, as the `Child` was never dropped");
                 }
                 return process.actor.fail(rules::LEFT_RUNNING, message);
             }
+            let can_be_killed = record.behaviour.reach == Reach::Normal;
             let owes_status = !process.origin.is_descendant && (can_be_killed || !process.is_running());
             if program.must_be_reaped && owes_status && !record.reaped {
                 let message = format!("the exit status of {process} was never collected");
                 return process.actor.fail(rules::NOT_REAPED, message);
             }
         }
+    }
+
+    /// What is spawned after the exit is the doing of a leftover task or of a destructor.
+    fn is_judged(&self, process: &Process) -> bool {
+        process.at_exit != AtExit::Unseen && !self.was_orphaned_by_kill(process)
+    }
+
+    /// Whether it runs on with no excuse.
+    pub(super) fn is_left(&self, process: &Process) -> bool {
+        let program = &self.programs[process.origin.program];
+        let record = &program.spawns[process.origin.spawn];
+        // Once one signal has been refused, there is no point in SIGKILL.
+        let was_refused = record.behaviour.reach == Reach::Denied && !record.signals.is_empty();
+        let is_excused = process.was_sent_sigkill || was_refused || program.may_outlive;
+        process.is_running() && !is_excused && self.is_judged(process)
+    }
+
+    /// What comes of a process that is left, unless its platform ends it with no loss.
+    fn harm(&self, process: &Process) -> Option<String> {
+        let left = format!("{process} was still running when the test body returned");
+        let Some(platform) = self.platform else { return Some(left) };
+        let Platform { name, stop_signal, .. } = platform;
+        if platform.signals_children {
+            let time = Brief(platform.kill_after());
+            return Some(format!("{left}, and can outlast the {time} from {name}'s {stop_signal} to its SIGKILL"));
+        }
+        let record = &self.programs[process.origin.program].spawns[process.origin.spawn];
+        let owes_trailer = !record.wrote_trailer && record.behaviour.has(|action| *action == Action::Trailer);
+        owes_trailer.then(|| format!("{left}, so on {name} it dies of SIGKILL with its trailer unwritten"))
     }
 
     /// A killed program had no chance to stop its children, and its successor does not know them.

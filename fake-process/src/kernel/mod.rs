@@ -1,7 +1,10 @@
 //! The processes and pipes of one run: as much of a kernel as a parent can observe.
 
 mod acting;
+mod destructor;
+mod exit;
 mod judge;
+mod lending;
 mod moves;
 mod parent;
 mod pipe;
@@ -10,16 +13,20 @@ mod signals;
 mod spawn;
 
 use std::collections::BTreeMap;
-use std::os::fd::RawFd;
 use std::sync::MutexGuard;
+use std::time::Duration;
 
 use winddown_harness::fake::{Actor, Shared, Stage, World};
-use winddown_harness::platform::Instance;
+use winddown_harness::platform::{Instance, Platform};
 
 use crate::{Behaviour, Spawn};
+use exit::Aftermath;
+use lending::Loan;
 use pipe::Pipe;
 use process::Process;
-pub(crate) use signals::is_fake;
+#[cfg(all(target_os = "linux", not(miri)))]
+pub(crate) use signals::OWN_GROUP;
+pub(crate) use signals::{Target, is_fake};
 pub(crate) use spawn::{Launch, Plumbing};
 
 pub(crate) type ProgramId = usize;
@@ -43,8 +50,12 @@ pub(crate) struct Table {
     /// Every process that has been in each group.
     groups: BTreeMap<i32, Vec<ProcessId>>,
     pipes: Vec<Pipe>,
-    /// Pipe ends that were turned into a `Stdio`, by the descriptor that stands for each.
-    lent: Vec<(RawFd, PipeId)>,
+    loans: Vec<Loan>,
+    /// The platform that ran the program last.
+    platform: Option<Platform>,
+    /// When it began to stop every process of the service.
+    stop_began: Option<Duration>,
+    aftermath: Aftermath,
 }
 
 /// A program that the test has described.
@@ -76,16 +87,21 @@ impl Kernel {
             stirred: Vec::new(),
             groups: BTreeMap::new(),
             pipes: Vec::new(),
-            lent: Vec::new(),
+            loans: Vec::new(),
+            platform: None,
+            stop_began: None,
+            aftermath: Aftermath::default(),
         }));
         let on = |stage, hook: fn(&mut Table)| {
             let kernel = kernel.clone();
             world.on(stage, move || hook(&mut kernel.lock()));
         };
         on(Stage::Kill, Table::lose_parent);
-        on(Stage::Settled, Table::judge);
+        on(Stage::Exit, Table::exit);
+        on(Stage::Dropped, Table::judge);
         on(Stage::Failed, Table::explain);
-        let signalled = kernel.clone();
+        let (signalled, ended) = (kernel.clone(), kernel.clone());
+        Instance::of(world).on_end(move || ended.lock().note_platform());
         Instance::of(world).on_broadcast(move |signal| signalled.lock().broadcast(signal.into()));
         kernel
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use winddown_harness::Window;
 use winddown_harness::fake::Scheduled;
 
-use super::process::Life;
+use super::process::{Life, Process};
 use super::{Kernel, ProcessId, Table};
 use crate::model::Alarm;
 use crate::{Ending, Exit};
@@ -45,13 +45,27 @@ pub(super) struct Pending {
     next: Move,
     /// From when it can happen inside a call.
     opens: Duration,
-    step: Scheduled,
+    /// By when it is bound to happen.
+    closes: Duration,
+    /// A held process has none.
+    step: Option<Scheduled>,
 }
 
 impl Pending {
-    pub(super) fn cancel(self) {
-        self.step.cancel();
+    /// Takes it out of the run's hands.
+    pub(super) fn cancel(&mut self) {
+        if let Some(step) = self.step.take() {
+            step.cancel();
+        }
     }
+}
+
+/// One of a process's pending moves.
+#[derive(Clone, Copy)]
+pub(super) struct Due {
+    pub(super) process: ProcessId,
+    pub(super) index: usize,
+    pub(super) due: Duration,
 }
 
 impl Table {
@@ -73,7 +87,12 @@ impl Table {
     }
 
     fn offer(&mut self, id: ProcessId, next: Move, window: Window, opens_after: Duration) {
-        let (process, world) = (&mut self.processes[id], self.world.clone());
+        let (now, process, world) = (self.time_of(id), &mut self.processes[id], self.world.clone());
+        let closes = window.latest().map_or(Duration::MAX, |latest| now.saturating_add(latest));
+        let pending = Pending { next, opens: now.saturating_add(opens_after), closes, step: None };
+        if process.is_held {
+            return process.moves.push(pending);
+        }
         let mut step = process.actor.step(next.name(), window);
         if let Move::Wake(Alarm { number, repeats: false }) = next {
             // Numbered, so that a calm run waits for it.
@@ -85,7 +104,7 @@ impl Table {
             table.processes[id].moves.retain(|pending| pending.next != next);
             table.make(id, next);
         });
-        process.moves.push(Pending { next, opens: self.world.now() + opens_after, step });
+        process.moves.push(Pending { step: Some(step), ..pending });
     }
 
     /// The moves that could be made at this instant.
@@ -116,12 +135,23 @@ impl Table {
         }
     }
 
-    fn make_early(&mut self, id: ProcessId, index: usize) {
+    /// Of all the moves that are bound to come, the one that can wait least.
+    pub(super) fn next_certain_move(&self) -> Option<Due> {
+        let moves = self.processes.iter().enumerate().flat_map(|(process, Process { moves, .. })| {
+            let certain = moves.iter().enumerate().filter(|(_, pending)| !matches!(pending.next, Move::Crash(_)));
+            certain.map(move |(index, pending)| Due { process, index, due: pending.closes })
+        });
+        moves.min_by_key(|next| next.due)
+    }
+
+    pub(super) fn make_early(&mut self, id: ProcessId, index: usize) {
         let process = &mut self.processes[id];
-        let Pending { next, step, .. } = process.moves.remove(index);
-        step.cancel();
-        process.actor.event(next.name()).record();
-        self.make(id, next);
+        let mut pending = process.moves.remove(index);
+        pending.cancel();
+        if !process.is_held {
+            process.actor.event(pending.next.name()).record();
+        }
+        self.make(id, pending.next);
     }
 
     fn crash(&mut self, id: ProcessId, exit: Exit) {

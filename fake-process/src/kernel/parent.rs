@@ -1,8 +1,8 @@
 //! What the program does with a child that it has spawned, apart from signalling it.
 
 use std::io;
-use std::os::fd::RawFd;
 use std::task::{Poll, Waker};
+use std::time::Duration;
 
 use winddown_harness::fake::{Actor, Site};
 
@@ -11,7 +11,7 @@ use super::pipe::End;
 use super::process::{Life, Reaper};
 use super::signals::pid_of;
 use super::{PipeId, ProcessId, Table};
-use crate::Exit;
+use crate::{Exit, Signal};
 
 impl Table {
     pub(crate) fn identify(&self, id: ProcessId) -> (Actor, i32) {
@@ -20,6 +20,7 @@ impl Table {
 
     /// Says whether the child has ended, and if not, has `waker` woken when it does.
     pub(crate) fn watch_exit(&mut self, id: ProcessId, waker: &Waker) -> bool {
+        self.end_loans();
         let process = &mut self.processes[id];
         let has_ended = matches!(process.life, Life::Zombie(_));
         process.waiter = (!has_ended).then(|| waker.clone());
@@ -28,10 +29,15 @@ impl Table {
 
     /// `try_wait`. A parent that is `insistent` keeps asking without letting time pass.
     pub(crate) fn check(&mut self, id: ProcessId, insistent: bool, site: Site) -> Option<Exit> {
-        if insistent {
-            self.hurry(id);
-        } else {
-            self.race(id, "before-check");
+        self.end_loans();
+        match (insistent, self.world.has_exited()) {
+            (false, _) => self.race(id, "before-check"),
+            (true, _) if !self.is_real_call() => {
+                // Nothing would ever end this loop, and what the caller is told counts for nothing.
+                return self.reap(id, site).or(Some(Exit::Signal(Signal::KILL)));
+            }
+            (true, false) => self.hurry(id),
+            (true, true) => _ = self.play_on(Duration::MAX),
         }
         let exit = self.reap(id, site);
         if exit.is_none() && !insistent {
@@ -46,7 +52,8 @@ impl Table {
         let Life::Zombie(exit) = process.life else { return None };
         process.life = Life::Reaped;
         process.actor.event("reap").at(site).say(|| format!("reaps {process}: {exit}"));
-        self.family(id).reaped = !self.world.has_exited();
+        let is_owed = self.programs[process.origin.program].must_be_reaped;
+        self.family(id).reaped = !self.world.has_exited() || (is_owed && self.is_real_call());
         Some(exit)
     }
 
@@ -63,6 +70,7 @@ impl Table {
 
     /// Says whether a read would return at once, and if not, has `waker` woken when it would.
     pub(crate) fn watch_output(&mut self, pipe: PipeId, waker: &Waker) -> bool {
+        self.end_loans();
         let pipe = &mut self.pipes[pipe];
         pipe.waiter = (!pipe.is_readable()).then(|| waker.clone());
         pipe.is_readable()
@@ -83,6 +91,10 @@ impl Table {
         if bytes.is_empty() {
             return Poll::Ready(Ok(0));
         }
+        if self.processes[id].is_held {
+            return Poll::Ready(Ok(bytes.len()));
+        }
+        self.end_loans();
         self.race(id, "before-write");
         let (process, pipe_id, pipe) = (&self.processes[id], pipe, &mut self.pipes[pipe]);
         if pipe.is_broken() {
@@ -110,11 +122,6 @@ impl Table {
         self.resume_users(pipe);
     }
 
-    /// Keeps the program's end open, for the next child that is given `fd`.
-    pub(crate) fn lend(&mut self, pipe: PipeId, fd: RawFd) {
-        self.lent.push((fd, pipe));
-    }
-
     /// The program is killed: its ends of the pipes close, and init adopts its children.
     pub(super) fn lose_parent(&mut self) {
         for process in &mut self.processes {
@@ -127,7 +134,12 @@ impl Table {
                 }
             }
         }
-        self.lent.clear();
+        self.stop_began = None;
+        self.close_parents_ends();
+    }
+
+    pub(super) fn close_parents_ends(&mut self) {
+        self.loans.clear();
         for pipe in 0..self.pipes.len() {
             self.pipes[pipe].close_parents_end();
             self.resume_users(pipe);

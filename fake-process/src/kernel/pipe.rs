@@ -1,13 +1,14 @@
 //! A pipe, with Linux's default capacity.
 
+use std::collections::VecDeque;
 use std::task::Waker;
 
 use super::ProcessId;
 
-const CAPACITY: usize = 65_536;
+/// A pipe holds this many pages, however little is in each. A page is free again once all of it has been read.
+const PAGES: usize = 16;
 
-/// A write of up to this many bytes goes in whole or not at all.
-const ATOMIC: usize = 4096;
+const PAGE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum End {
@@ -19,6 +20,10 @@ pub(super) struct Pipe {
     bytes: Vec<u8>,
     /// How much of `bytes` has been read.
     taken: usize,
+    /// How much has been written to each page.
+    pages: VecDeque<usize>,
+    /// How much of the first page has been read.
+    offset: usize,
     readers: u32,
     writers: u32,
     /// The end that the program holds.
@@ -33,6 +38,8 @@ impl Pipe {
         let mut pipe = Pipe {
             bytes: Vec::new(),
             taken: 0,
+            pages: VecDeque::new(),
+            offset: 0,
             readers: 0,
             writers: 0,
             parents: Some(end),
@@ -60,7 +67,7 @@ impl Pipe {
             self.wake();
         }
         if self.is_broken() {
-            (self.bytes, self.taken) = (Vec::new(), 0);
+            (self.bytes, self.taken, self.pages, self.offset) = Default::default();
         }
     }
 
@@ -91,15 +98,23 @@ impl Pipe {
 
     /// Takes what fits, and says how much that was.
     pub(super) fn write(&mut self, bytes: &[u8]) -> usize {
-        let room = CAPACITY - (self.bytes.len() - self.taken);
-        if bytes.len().min(ATOMIC) > room && (bytes.len() <= ATOMIC || room == 0) {
+        // What is over a whole number of pages joins the last page if it fits. The rest needs new ones.
+        let (odd, mut count) = (bytes.len() % PAGE, 0);
+        if let Some(last) = self.pages.back_mut().filter(|last| **last + odd <= PAGE) {
+            *last += odd;
+            count = odd;
+        }
+        for page in bytes[count..].chunks(PAGE).take(PAGES - self.pages.len()) {
+            self.pages.push_back(page.len());
+            count += page.len();
+        }
+        if count == 0 {
             return 0;
         }
         // Moving what is left at every write would make small reads quadratic.
         if self.taken >= self.bytes.len() - self.taken {
             self.bytes.drain(..std::mem::take(&mut self.taken));
         }
-        let count = bytes.len().min(room);
         self.bytes.extend_from_slice(&bytes[..count]);
         self.wake();
         count
@@ -108,6 +123,11 @@ impl Pipe {
     pub(super) fn read(&mut self, most: usize) -> &[u8] {
         let from = self.taken;
         self.taken += most.min(self.bytes.len() - from);
+        self.offset += self.taken - from;
+        while let Some(&page) = self.pages.front().filter(|page| **page <= self.offset) {
+            self.offset -= page;
+            self.pages.pop_front();
+        }
         self.wake();
         &self.bytes[from..self.taken]
     }

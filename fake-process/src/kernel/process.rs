@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 use std::task::Waker;
+use std::time::Duration;
 
 use winddown_harness::fake::Actor;
+use winddown_harness::signal::send_raw;
 
 use super::moves::{Move, Pending};
 use super::pipe::End;
@@ -20,6 +22,15 @@ pub(super) enum Life {
     /// A fatal signal has settled its status, which the parent cannot see yet.
     Dying(Exit),
     Zombie(Exit),
+    Reaped,
+}
+
+/// How the program's exit found a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum AtExit {
+    /// The exit is yet to come, or came before the spawn.
+    Unseen,
+    Present,
     Reaped,
 }
 
@@ -86,6 +97,11 @@ pub(super) struct Process {
     pub(super) suspended: Option<Vec<Move>>,
     pub(super) blocked_on: Option<Stream>,
     pub(super) was_sent_sigkill: bool,
+    /// Whether the platform's stop signal has gone to it.
+    pub(super) was_sent_stop: bool,
+    pub(super) at_exit: AtExit,
+    /// It takes no more part in the run. See [`super::exit`].
+    pub(super) is_held: bool,
     pub(super) last_error: Option<Arc<[u8]>>,
     pub(super) waiter: Option<Waker>,
 }
@@ -108,6 +124,9 @@ impl Process {
             suspended: None,
             blocked_on: None,
             was_sent_sigkill: false,
+            was_sent_stop: false,
+            at_exit: AtExit::Unseen,
+            is_held: false,
             last_error: None,
             waiter: None,
         }
@@ -118,8 +137,15 @@ impl Process {
         matches!(self.life, Life::Starting | Life::Running)
     }
 
-    /// Records an act of its own. Every process of a program shares a lane, so all but the first say who they are.
+    /// Records an act of its own.
     pub(super) fn tell(&self, event: &'static str, text: impl FnOnce() -> String) {
+        if !self.is_held {
+            self.tell_of(event, text);
+        }
+    }
+
+    /// Every process of a program shares a lane, so all but the first say who they are.
+    pub(super) fn tell_of(&self, event: &'static str, text: impl FnOnce() -> String) {
         self.actor.event(event).say(|| match self.origin {
             Origin { spawn: 0, is_descendant: false, .. } => text(),
             Origin { spawn: 0, .. } => format!("(its child) {}", text()),
@@ -153,8 +179,8 @@ impl Table {
 
     /// Settles its exit status. From here on it does nothing.
     pub(super) fn doom(&mut self, id: ProcessId, exit: Exit, ending: Ending) {
-        let (process, now) = (&mut self.processes[id], self.world.now());
-        process.moves.drain(..).for_each(Pending::cancel);
+        let (now, process) = (self.time_of(id), &mut self.processes[id]);
+        process.moves.drain(..).for_each(|mut pending| pending.cancel());
         (process.life, process.suspended, process.blocked_on) = (Life::Dying(exit), None, None);
         match self.record(id) {
             Some(record) => (record.ending, record.exit, record.ended_at) = (ending, Some(exit), Some(now)),
@@ -191,6 +217,19 @@ impl Table {
                 self.stirred.push(parent);
             }
         }
+        self.notify_program(id);
+    }
+
+    /// Sends SIGCHLD for a child of the program's that has ended, been suspended or resumed.
+    pub(super) fn notify_program(&self, id: ProcessId) {
+        let process = &self.processes[id];
+        if matches!(process.reaper, Reaper::Handle | Reaper::Runtime) && !process.is_held {
+            send_raw(&self.world, libc::SIGCHLD);
+        }
+    }
+
+    pub(super) fn time_of(&self, id: ProcessId) -> Duration {
+        if self.processes[id].is_held { self.aftermath.now } else { self.world.now() }
     }
 
     pub(super) fn end(&mut self, id: ProcessId, exit: Exit, ending: Ending) {

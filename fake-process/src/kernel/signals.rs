@@ -1,17 +1,18 @@
 //! `kill(2)`.
 
-use winddown_harness::Rule;
 use winddown_harness::fake::Site;
+use winddown_harness::platform::{Instance, Platform};
+use winddown_harness::signal::send_raw;
 
 use super::moves::Move;
-use super::process::Life;
+use super::process::{AtExit, Life};
 use super::{ProcessId, Table};
 use crate::model::Disposition;
 use crate::{Ending, Exit, Reach, Signal, rules};
 
 /// Stands for the program's own process group, whose real id would let a signal hit the test runner.
 /// It lies above every real pid, as Linux allows none over 2^22.
-const OWN_GROUP: i32 = 5_000_000;
+pub(crate) const OWN_GROUP: i32 = 5_000_000;
 
 pub(super) fn pid_of(id: ProcessId) -> i32 {
     OWN_GROUP + 1 + id as i32
@@ -20,6 +21,26 @@ pub(super) fn pid_of(id: ProcessId) -> i32 {
 /// Whether `pid`, or the group that a negative one names, can only be a fake.
 pub(crate) fn is_fake(pid: i32) -> bool {
     pid.unsigned_abs() >= OWN_GROUP as u32
+}
+
+/// Whom the program signals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Child(i32),
+    Group(i32),
+    Program,
+    /// Whatever started the program.
+    Parent,
+    /// Every process but the program.
+    Everyone,
+}
+
+impl Target {
+    pub(crate) const OWN_GROUP: Target = Target::Group(OWN_GROUP);
+
+    pub(crate) fn of_fake(pid: i32) -> Target {
+        if pid < 0 { Target::Group(pid.saturating_neg()) } else { Target::Child(pid) }
+    }
 }
 
 /// An `errno`.
@@ -40,50 +61,101 @@ impl Table {
         self.groups.get(&group).into_iter().flatten().copied().filter(|id| self.processes[*id].life != Life::Reaped)
     }
 
-    /// The program signals a process, or the group that a negative `pid` names.
-    pub(crate) fn kill(&mut self, pid: i32, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
+    pub(crate) fn kill(&mut self, target: Target, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
         if !signal.is_valid() {
             return Err(libc::EINVAL);
         }
         if !self.world.is_live() {
             return Ok(());
         }
-        match pid {
-            ..0 => self.kill_group(pid.saturating_neg(), signal, site),
-            _ => self.by_pid(pid).ok_or(libc::ESRCH).and_then(|id| self.kill_process(id, signal, site)),
+        match target {
+            Target::Child(pid) => self.kill_process(self.by_pid(pid).ok_or(libc::ESRCH)?, signal, site),
+            Target::Group(OWN_GROUP) => {
+                self.tell_own("its own process group", signal, site);
+                if signal != Signal::PROBE && self.members(OWN_GROUP).next().is_some() {
+                    self.world
+                        .note("a child shares the program's process group, unless it is given `process_group(0)`");
+                }
+                // The program is in the group, so the call succeeds whatever becomes of the others.
+                let _ = self.kill_group(OWN_GROUP, signal, site);
+                self.kill_program(signal);
+                Ok(())
+            }
+            Target::Group(group) => self.kill_group(group, signal, site),
+            Target::Program => {
+                self.tell_own("itself", signal, site);
+                self.kill_program(signal);
+                Ok(())
+            }
+            Target::Parent => {
+                self.tell_own("its parent, which is outside the run", signal, site);
+                Ok(())
+            }
+            Target::Everyone => self.kill_all(|table| (0..table.processes.len()).collect(), signal, site),
+        }
+    }
+
+    /// `kill_on_drop`, which has nobody to report to.
+    pub(crate) fn kill_dropped(&mut self, id: ProcessId, site: Site) {
+        self.race(id, race_name(Signal::KILL));
+        let _ = self.send(id, Signal::KILL, Some(site));
+    }
+
+    fn kill_program(&self, signal: Signal) {
+        if signal != Signal::PROBE && !self.world.has_exited() {
+            send_raw(&self.world, signal.0);
+        }
+    }
+
+    fn tell_own(&self, whom: &str, signal: Signal, site: Option<Site>) {
+        let program = self.world.actor("program");
+        let event = site.into_iter().fold(program.event("signal"), |event, site| event.at(site));
+        if signal != Signal::PROBE {
+            event.say(|| format!("sends {signal} to {whom}"));
         }
     }
 
     fn kill_process(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
         let process = &self.processes[id];
-        if process.life == Life::Reaped && signal != Signal::PROBE {
+        // A real exit leaves no task the time to reap a child.
+        let is_reaped =
+            if self.world.has_exited() { process.at_exit == AtExit::Reaped } else { process.life == Life::Reaped };
+        if is_reaped && signal != Signal::PROBE {
             let message = format!("{signal} was sent to the pid of {process}, which had been reaped");
             self.tell_sent(id, signal, site);
             self.processes[id].actor.fail(rules::SIGNAL_AFTER_REAP, message);
             return Err(libc::ESRCH);
         }
-        self.race(id, race_name(signal));
-        self.send(id, signal, site)
+        self.kill_all(|_| vec![id], signal, site)
     }
 
     fn kill_group(&mut self, group: i32, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
-        if group == OWN_GROUP && signal != Signal::PROBE {
-            let message = format!(
-                "{signal} was sent to the group of a child that has none of its own, so it would hit the program \
-                 too; spawn the child with `process_group(0)`"
-            );
-            self.any_program.fail(Rule::UNSUPPORTED, message);
+        let result = self.kill_all(|table| table.members(group).collect(), signal, site);
+        if let (Some(id), true) = (self.by_pid(group), result == Err(libc::ESRCH) && signal != Signal::PROBE) {
+            self.processes[id].tell("no-group", || format!("has no process group for {signal} to reach"));
         }
-        for id in self.members(group).collect::<Vec<_>>() {
+        result
+    }
+
+    /// Succeeds if it reaches any of them.
+    fn kill_all(
+        &mut self,
+        find: impl Fn(&Table) -> Vec<ProcessId>,
+        signal: Signal,
+        site: Option<Site>,
+    ) -> Result<(), Refusal> {
+        for id in find(self) {
             self.race(id, race_name(signal));
         }
-        let members: Vec<_> = self.members(group).collect();
-        if let (Some(id), true) = (self.by_pid(group), members.is_empty() && signal != Signal::PROBE) {
-            let process = &self.processes[id];
-            process.tell("no-group", || format!("has no process group for {signal} to reach"));
+        // One of them may have forked or ended in its race.
+        let mut targets = find(self);
+        targets.retain(|id| self.processes[*id].life != Life::Reaped);
+        let is_any_held = targets.iter().any(|id| self.processes[*id].is_held);
+        if is_any_held && signal != Signal::PROBE && !self.is_real_call() {
+            self.world.note("a leftover task went on to signal a child, but a real exit polls no task again");
+            return Ok(());
         }
-        // It succeeds if it reaches any of them.
-        let results = members.into_iter().map(|id| self.send(id, signal, site));
+        let results = targets.into_iter().map(|id| self.send(id, signal, site));
         results.reduce(Result::or).unwrap_or(Err(libc::ESRCH))
     }
 
@@ -108,11 +180,23 @@ impl Table {
 
     /// A platform signals every process of the service.
     pub(super) fn broadcast(&mut self, signal: Signal) {
-        for id in 0..self.processes.len() {
-            if self.processes[id].is_running() {
-                self.tell_sent(id, signal, None);
-                self.deliver(id, signal);
-            }
+        self.stop_began.get_or_insert(self.world.now());
+        (0..self.processes.len()).for_each(|id| self.send_stop(id, signal));
+    }
+
+    pub(super) fn send_stop(&mut self, id: ProcessId, signal: Signal) {
+        if !self.processes[id].is_running() {
+            return;
+        }
+        self.processes[id].was_sent_stop = true;
+        self.tell_sent(id, signal, None);
+        self.deliver(id, signal);
+        // systemd follows its signal with SIGCONT, so that a suspended process acts on it.
+        let platform = Instance::of(&self.world).platform().or(self.platform);
+        let is_systemd = platform.is_some_and(|platform| platform.name == Platform::systemd().name);
+        if is_systemd && self.processes[id].suspended.is_some() {
+            self.tell_sent(id, Signal::CONT, None);
+            self.deliver(id, Signal::CONT);
         }
     }
 
@@ -129,6 +213,7 @@ impl Table {
         if !process.is_running() || process.model.behaviour().reach == Reach::Stuck {
             return;
         }
+        let was_suspended = process.suspended.is_some();
         if signal == Signal::CONT {
             for due in process.suspended.take().unwrap_or_default() {
                 self.schedule_soon(id, due);
@@ -153,11 +238,19 @@ impl Table {
                 self.schedule_soon(id, Move::React);
             }
         }
+        let process = &self.processes[id];
+        if process.is_running() && process.suspended.is_some() != was_suspended {
+            self.notify_program(id);
+        }
     }
 
-    /// Acts on the pending signals, oldest first. Each handler gets as far as it can before the next one starts.
+    /// Acts on the pending signals. Linux takes them all, by number, before any handler runs, so a fatal one wins.
+    /// Each handler gets as far as it can before the next one starts.
     pub(super) fn react(&mut self, id: ProcessId) {
-        let mut signals = std::mem::take(&mut self.processes[id].signals).into_iter();
+        let process = &mut self.processes[id];
+        let mut signals = std::mem::take(&mut process.signals);
+        signals.sort_by_key(|signal| (process.model.disposition(*signal) != Disposition::Terminate, signal.0));
+        let mut signals = signals.into_iter();
         while let Some(signal) = signals.next().filter(|_| self.processes[id].is_running()) {
             let process = &mut self.processes[id];
             match process.model.disposition(signal) {
@@ -190,7 +283,7 @@ impl Table {
             Some(site) => {
                 process.actor.event(event).at(site).say(|| format!("sends {signal} to {process}{}", effect()))
             }
-            None => process.tell(event, || format!("is sent {signal}{}", effect())),
+            None => process.tell_of(event, || format!("is sent {signal}{}", effect())),
         }
     }
 }

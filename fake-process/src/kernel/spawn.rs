@@ -6,15 +6,16 @@ use std::path::Path;
 use std::process::Command;
 
 use winddown_harness::fake::{Site, source_line};
+use winddown_harness::platform::Instance;
 use winddown_harness::{Rule, Violation, Window};
 
 use super::moves::Move;
 use super::pipe::{End, Pipe};
 use super::process::{Input, Origin, Process, Streams};
-use super::signals::pid_of;
+use super::signals::{OWN_GROUP, pid_of};
 use super::{Kernel, PipeId, ProcessId, ProgramId, Table};
 use crate::model::Model;
-use crate::{Behaviour, Ending, Spawn, SpawnError};
+use crate::{Action, Behaviour, Ending, Spawn, SpawnError, Trigger};
 
 /// Where one of a child's three streams leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,13 +107,16 @@ impl Table {
         self.programs[program].spawns.push(record);
         let ends = [End::Write, End::Read, End::Read];
         let pipes: [_; 3] = std::array::from_fn(|fd| self.connect(launch.stdio[fd], ends[fd]));
+        let is_service = Instance::of(&self.world).platform().is_some();
+        let awaits_end = |action: &Action| matches!(action, Action::On(Trigger::EndOfInput, _));
         let input = match (pipes[0], launch.stdio[0]) {
             (Some(pipe), _) => Input::Pipe(pipe),
-            (None, Plumbing::Inherit) => Input::Silent,
+            // A service's own stdin is the null device.
+            (None, Plumbing::Inherit) if !is_service || !behaviour.has(awaits_end) => Input::Silent,
             (None, _) => Input::Empty,
         };
         let origin = Origin { program, spawn, is_descendant: false };
-        let group = launch.group.map(|group| if group == 0 { pid } else { group });
+        let group = launch.group.filter(|group| *group != OWN_GROUP).map(|group| if group == 0 { pid } else { group });
         let streams = Streams { input, outputs: [pipes[1], pipes[2]] };
         let process = Process::new(actor.clone(), origin, Model::new(&behaviour), group, streams);
         actor.event("spawn").at(site).say(|| format!("spawns {process} ({behaviour})"));
@@ -125,19 +129,14 @@ impl Table {
         // The crashes come first, so that option 1 of a race means the same at every stage of the child's life.
         self.processes[id].moves.rotate_left(1);
 
-        let parents = std::array::from_fn(|fd| match (pipes[fd], launch.stdio[fd]) {
-            (Some(lent), Plumbing::Descriptor(_)) => {
-                self.pipes[lent].close_parents_end();
-                None
-            }
-            (pipe, _) => pipe,
-        });
+        let parents = std::array::from_fn(|fd| pipes[fd].filter(|_| launch.stdio[fd] == Plumbing::Pipe));
         Ok((id, parents))
     }
 
     fn refusal(&self, behaviour: &Behaviour, launch: Launch) -> Option<io::Error> {
         let error = if launch.holds_nul { Some(SpawnError::InvalidInput) } else { behaviour.spawn_error };
-        let no_such_group = launch.group.is_some_and(|group| group != 0 && self.members(group).next().is_none());
+        let no_such_group =
+            launch.group.is_some_and(|group| ![0, OWN_GROUP].contains(&group) && self.members(group).next().is_none());
         error.map(Into::into).or_else(|| no_such_group.then(|| io::Error::from_raw_os_error(libc::EPERM)))
     }
 
@@ -148,10 +147,7 @@ impl Table {
                 self.pipes.push(Pipe::held_by_parent(parents));
                 Some(self.pipes.len() - 1)
             }
-            Plumbing::Descriptor(fd) => {
-                let index = self.lent.iter().rposition(|(lent, _)| *lent == fd)?;
-                Some(self.lent.remove(index).1)
-            }
+            Plumbing::Descriptor(fd) => self.lent_as(fd),
         }
     }
 
@@ -161,9 +157,7 @@ impl Table {
             self.pipes[pipe].open(end);
             self.pipes[pipe].users.push(id);
         }
-        if let Some(group) = process.group {
-            self.groups.entry(group).or_default().push(id);
-        }
+        self.groups.entry(process.group.unwrap_or(OWN_GROUP)).or_default().push(id);
         self.processes.push(process);
         self.schedule_soon(id, Move::Start);
         id

@@ -60,13 +60,56 @@ conformance! {
         assert_eq!(child.wait().await.unwrap().code(), Some(4));
     }
 
-    async fn wait_leaves_a_taken_stdin_open_and_shutdown_closes_it() {
+    async fn wait_leaves_a_taken_stdin_open() {
         let mut child = ready(&mut reader()).await;
-        let mut stdin = child.stdin.take().unwrap();
+        let stdin = child.stdin.take().unwrap();
         assert!(timeout(A_WHILE, child.wait()).await.is_err());
-        stdin.shutdown().await.unwrap();
+        drop(stdin);
         assert_eq!(child.wait().await.unwrap().code(), Some(4));
-        assert_eq!(stdin.write(b"x").await.unwrap_err().kind(), ErrorKind::BrokenPipe);
+    }
+
+    async fn a_pipe_holds_sixteen_pages_however_full_each_is() {
+        let mut command = sleeper();
+        for (bytes, writes) in [(2048, 32), (2049, 16), (3000, 16), (4097, 10)] {
+            let mut child = ready(command.stdin(Stdio::piped())).await;
+            let (stdin, chunk) = (child.stdin.as_mut().unwrap(), vec![0; bytes]);
+            let mut done = 0;
+            while timeout(A_WHILE, stdin.write_all(&chunk)).await.is_ok() {
+                done += 1;
+            }
+            assert_eq!(done, writes, "writes of {bytes} bytes");
+            child.kill().await.unwrap();
+        }
+    }
+
+    async fn a_full_pipe_has_room_only_once_a_whole_page_is_read() {
+        let mut child = writer(CAPACITY + 1).spawn().unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 100]).await.unwrap();
+        assert!(timeout(A_WHILE, child.wait()).await.is_err());
+        child.stdout.as_mut().unwrap().read_exact(&mut [0; 4096 - 100]).await.unwrap();
+        assert!(child.wait().await.unwrap().success());
+    }
+
+    async fn a_command_holds_the_pipe_end_that_it_was_given_until_it_is_dropped_or_given_another() {
+        let (mut readers, writers) = (reader(), shell_at("/bin/sh", [Exit(0)], "exit 0"));
+        let mut writers = Some(writers);
+        for is_dropped in [false, true] {
+            let mut child = ready(&mut readers).await;
+            let pipe: Stdio = child.stdin.take().unwrap().try_into().unwrap();
+            writers.as_mut().unwrap().stdout(pipe).status().await.unwrap();
+            assert!(timeout(A_WHILE, child.wait()).await.is_err());
+            let (status, ()) = tokio::join!(biased; child.wait(), async {
+                if is_dropped { writers = None } else { _ = writers.as_mut().unwrap().stdout(Stdio::null()) }
+            });
+            assert_eq!(status.unwrap().code(), Some(4));
+        }
+    }
+
+    async fn a_pipe_end_closes_with_a_stdio_that_no_command_was_given() {
+        let mut child = ready(&mut reader()).await;
+        drop::<Stdio>(child.stdin.take().unwrap().try_into().unwrap());
+        assert_eq!(child.wait().await.unwrap().code(), Some(4));
     }
 
     async fn a_null_stdin_is_at_its_end() {
@@ -151,4 +194,29 @@ conformance! {
         child.signal(Signal::CONT).unwrap();
         assert!(child.wait().await.unwrap().success());
     }
+}
+
+/// Whether it closes the pipe depends on tokio's version, so the real one gives the answer.
+#[test]
+fn shutdown_does_to_a_fake_stdin_what_it_does_to_a_real_one() {
+    async fn closes() -> bool {
+        let mut child = ready(&mut reader()).await;
+        let mut stdin = child.stdin.take().unwrap();
+        stdin.shutdown().await.unwrap();
+        let refusal = stdin.write(b"x").await.err().map(|error| error.kind());
+        match refusal {
+            Some(kind) => assert_eq!(kind, ErrorKind::BrokenPipe),
+            None => {
+                assert!(timeout(A_WHILE, child.wait()).await.is_err());
+                drop(stdin);
+            }
+        }
+        assert_eq!(timeout(PATIENCE, child.wait()).await.unwrap().unwrap().code(), Some(4));
+        refusal.is_some()
+    }
+    let real = tokio::runtime::Runtime::new().unwrap().block_on(closes());
+    winddown_harness::Search::new().runs(50).check(move || async move {
+        winddown_harness::shutdown_requested().await;
+        assert_eq!(closes().await, real);
+    });
 }

@@ -1,5 +1,7 @@
 //! Signals, process groups and grandchildren.
 
+use winddown_harness::signal::unix::{SignalKind, signal};
+
 use crate::support::*;
 
 fn graceful() -> Command {
@@ -79,6 +81,27 @@ conformance! {
         assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGTERM));
     }
 
+    async fn of_two_pending_signals_the_lower_number_kills() {
+        let mut child = ready(&mut sleeper()).await;
+        child.signal(Signal::STOP).unwrap();
+        reaches_state(&child, 'T').await;
+        for signal in [Signal::TERM, Signal::USR1, Signal::CONT] {
+            child.signal(signal).unwrap();
+        }
+        assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGUSR1));
+    }
+
+    async fn sigchld_comes_when_a_child_is_suspended_and_when_it_ends() {
+        let mut changes = signal(SignalKind::child()).unwrap();
+        let mut child = ready(&mut sleeper()).await;
+        child.signal(Signal::STOP).unwrap();
+        changes.recv().await;
+        child.start_kill().unwrap();
+        while child.try_wait().unwrap().is_none() {
+            changes.recv().await;
+        }
+    }
+
     async fn a_suspended_child_dies_of_sigkill() {
         let mut child = ready(&mut sleeper()).await;
         child.signal(Signal::STOP).unwrap();
@@ -107,6 +130,7 @@ conformance! {
     async fn a_child_leads_no_group_unless_it_is_given_one() {
         let mut child = ready(&mut sleeper()).await;
         assert_ne!(libc_getpgid(pid(&child)).unwrap(), pid(&child));
+        assert_eq!(libc_getpgid(pid(&child)), libc_getpgid(0));
         assert_eq!(libc_killpg(pid(&child), 0), Err(libc::ESRCH));
         child.kill().await.unwrap();
     }

@@ -56,20 +56,6 @@ fn sending_sigkill_is_enough_unless_the_test_asks_for_the_status() {
 }
 
 #[test]
-fn kill_on_drop_counts_once_the_task_that_holds_the_child_is_aborted() {
-    let body = |aborts: bool| async move {
-        healthy();
-        let mut child = tool().kill_on_drop(true).spawn().unwrap();
-        let monitor = tokio::spawn(async move { child.wait().await });
-        shutdown_requested().await;
-        aborts.then(|| monitor.abort());
-    };
-    passes(move || body(true));
-    let failure = breaks(rules::LEFT_RUNNING, move || body(false));
-    assert!(failure.notes[0].starts_with("`kill_on_drop` has not fired"), "{failure}");
-}
-
-#[test]
 fn a_saved_pid_must_not_be_signalled_after_the_reap() {
     breaks(rules::SIGNAL_AFTER_REAP, || async {
         Program::new("tool", Behaviour::may_end_at_any_moment());
@@ -163,20 +149,6 @@ fn a_child_that_cannot_be_killed_owes_its_status_once_it_has_ended() {
         Program::new("tool", Behaviour::exits_before_stop().with_reach(Reach::Denied)).must_be_reaped();
         let _child = at_the_stop(&mut tool()).await;
         sleep(secs(2)).await;
-    });
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn signalling_the_group_that_a_child_shares_with_the_program_is_refused() {
-    breaks(Rule::UNSUPPORTED, || async {
-        healthy();
-        let pid = at_the_stop(&mut tool()).await.id().unwrap() as i32;
-        #[allow(unsafe_code)]
-        // SAFETY: the call takes no pointers.
-        let group = unsafe { libc::getpgid(pid) };
-        assert!(group > 1 << 22, "a real group must not be signalled");
-        let _ = winddown_process::kill(-group, Signal::TERM);
     });
 }
 

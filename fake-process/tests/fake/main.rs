@@ -5,7 +5,10 @@
 mod actions;
 mod behaviours;
 mod checks;
+mod exit;
 mod orders;
+#[cfg(target_os = "linux")]
+mod own_signals;
 mod platforms;
 mod programs;
 mod story;

@@ -1,0 +1,57 @@
+//! Pipe ends that the program has turned into a `Stdio`.
+//!
+//! A `Stdio` can only hold a real descriptor, so a token stands for the end. The end stays open for as long as the
+//! token does, which is often as long as the `Command` that it was given to.
+
+use std::io::{self, PipeReader};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsRawFd, RawFd};
+use std::process::Stdio;
+
+use super::{PipeId, Table};
+
+pub(super) struct Loan {
+    pipe: PipeId,
+    token: RawFd,
+    /// A copy of the token, which keeps its inode from being used again.
+    copy: PipeReader,
+}
+
+impl Loan {
+    fn is_open(&self) -> bool {
+        identity(self.token) == identity(self.copy.as_raw_fd())
+    }
+}
+
+/// The device and inode behind a descriptor, unless it is closed.
+#[allow(unsafe_code)]
+fn identity(fd: RawFd) -> Option<(libc::dev_t, libc::ino_t)> {
+    let mut stat = MaybeUninit::uninit();
+    // SAFETY: `fstat` takes any number, and fills the buffer if it succeeds.
+    let stat = unsafe { (libc::fstat(fd, stat.as_mut_ptr()) == 0).then(|| stat.assume_init()) }?;
+    Some((stat.st_dev, stat.st_ino))
+}
+
+impl Table {
+    pub(crate) fn lend(&mut self, pipe: PipeId) -> io::Result<Stdio> {
+        let (token, _) = io::pipe()?;
+        self.loans.push(Loan { pipe, token: token.as_raw_fd(), copy: token.try_clone()? });
+        Ok(token.into())
+    }
+
+    pub(super) fn lent_as(&self, fd: RawFd) -> Option<PipeId> {
+        self.loans.iter().find(|loan| loan.token == fd && loan.is_open()).map(|loan| loan.pipe)
+    }
+
+    /// Closes each end whose token has been dropped.
+    pub(crate) fn end_loans(&mut self) {
+        if self.loans.is_empty() || !self.world.is_live() {
+            return;
+        }
+        let ended: Vec<_> = self.loans.extract_if(.., |loan| !loan.is_open()).collect();
+        for Loan { pipe, .. } in ended {
+            self.pipes[pipe].close_parents_end();
+            self.resume_users(pipe);
+        }
+    }
+}

@@ -172,6 +172,7 @@ impl Sequence {
         let Platform { name, stop_signal, .. } = self.platform;
         let killed = format!("{name} killed the program {} after {stop_signal}", Brief(self.platform.kill_after()));
         let cause = match self.state.lock().unheard {
+            Some(Unheard::NoHandler) if !self.platform.pid_1 => "which it had ignored for want of a handler",
             Some(Unheard::NoHandler) => "which PID 1 had discarded for want of a handler",
             Some(Unheard::NoListener) => "which came when its listeners were gone",
             None => {

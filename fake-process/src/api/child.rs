@@ -79,7 +79,7 @@ impl Child {
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         match &mut self.process {
             Real(child) => child.try_wait(),
-            Fake(child) => Ok(child.try_wait(Location::caller())),
+            Fake(child) => child.try_wait(Location::caller()),
         }
     }
 
@@ -100,7 +100,7 @@ impl Child {
         self.stdin = None;
         match &mut self.process {
             Real(child) => child.wait().await,
-            Fake(child) => Ok(child.wait(site).await),
+            Fake(child) => child.wait(site).await,
         }
     }
 

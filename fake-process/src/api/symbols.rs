@@ -5,6 +5,9 @@
 
 #![allow(unsafe_code)]
 
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
 use libc::{c_int, pid_t};
 
 use super::pids::{current_run, real_group_of, resolve};
@@ -55,4 +58,19 @@ extern "C" fn getpgid(pid: pid_t) -> pid_t {
 #[unsafe(no_mangle)]
 extern "C" fn getpgrp() -> pid_t {
     getpgid(0)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn waitpid(pid: pid_t, status: *mut c_int, options: c_int) -> pid_t {
+    // A run that describes no program can only mean its real children.
+    let Some((kernel, target)) = resolve(pid).filter(|(kernel, _)| !kernel.lock().programs.is_empty()) else {
+        // SAFETY: the caller's pointer is passed on, and the other may be null.
+        return unsafe { libc::wait4(pid, status, options, std::ptr::null_mut()) };
+    };
+    let result = kernel.lock().wait_for(target, options);
+    // SAFETY: the caller's pointer is null or valid.
+    if let (Ok(Some((_, exit))), Some(status)) = (result, unsafe { status.as_mut() }) {
+        *status = ExitStatus::from(exit).into_raw();
+    }
+    result.map_or_else(fail, |ended| ended.map_or(0, |(pid, _)| pid))
 }

@@ -11,6 +11,8 @@ mod pipe;
 mod process;
 mod signals;
 mod spawn;
+#[cfg(all(target_os = "linux", not(miri)))]
+mod waitpid;
 
 use std::collections::BTreeMap;
 use std::sync::MutexGuard;

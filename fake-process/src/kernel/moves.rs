@@ -127,12 +127,13 @@ impl Table {
         }
     }
 
-    /// Makes a move that is bound to come, for a parent that waits for it without ever yielding.
-    pub(super) fn hurry(&mut self, id: ProcessId) {
+    /// Makes a move that is bound to come, for a parent that waits for it without ever yielding. Says whether there was one.
+    pub(super) fn hurry(&mut self, id: ProcessId) -> bool {
         let certain = self.open_moves(id).find(|(_, next)| !matches!(next, Move::Crash(_) | Move::Wake(_)));
         if let Some((index, _)) = certain {
             self.make_early(id, index);
         }
+        certain.is_some()
     }
 
     /// Of all the moves that are bound to come, the one that can wait least.

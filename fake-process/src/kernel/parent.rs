@@ -9,9 +9,12 @@ use winddown_harness::fake::{Actor, Site};
 use super::acting::quoted;
 use super::pipe::End;
 use super::process::{Life, Reaper};
-use super::signals::pid_of;
+use super::signals::{Refusal, pid_of};
 use super::{PipeId, ProcessId, Table};
 use crate::{Exit, Signal};
+
+/// After this many checks at one instant, the caller is taken to be in a loop that never yields.
+const PATIENT_CHECKS: u32 = 3;
 
 impl Table {
     pub(crate) fn identify(&self, id: ProcessId) -> (Actor, i32) {
@@ -22,36 +25,47 @@ impl Table {
     pub(crate) fn watch_exit(&mut self, id: ProcessId, waker: &Waker) -> bool {
         self.end_loans();
         let process = &mut self.processes[id];
-        let has_ended = matches!(process.life, Life::Zombie(_));
+        let has_ended = matches!(process.life, Life::Zombie(_) | Life::Reaped);
         process.waiter = (!has_ended).then(|| waker.clone());
         has_ended
     }
 
-    /// `try_wait`. A parent that is `insistent` keeps asking without letting time pass.
-    pub(crate) fn check(&mut self, id: ProcessId, insistent: bool, site: Site) -> Option<Exit> {
+    /// `try_wait`. It fails for a child that `waitpid` has reaped.
+    pub(crate) fn check(&mut self, id: ProcessId, site: Option<Site>) -> Result<Option<Exit>, Refusal> {
         self.end_loans();
-        match (insistent, self.world.has_exited()) {
-            (false, _) => self.race(id, "before-check"),
-            (true, _) if !self.is_real_call() => {
-                // Nothing would ever end this loop, and what the caller is told counts for nothing.
-                return self.reap(id, site).or(Some(Exit::Signal(Signal::KILL)));
-            }
-            (true, false) => self.hurry(id),
-            (true, true) => _ = self.play_on(Duration::MAX),
+        let (process, now) = (&mut self.processes[id], self.world.now());
+        if process.life == Life::Reaped && process.reaper == Reaper::Handle {
+            return Err(libc::ECHILD);
+        }
+        process.checks = if process.checked_at == now { process.checks.saturating_add(1) } else { 1 };
+        process.checked_at = now;
+        let is_insistent = process.checks > PATIENT_CHECKS;
+        if !is_insistent {
+            self.race(id, "before-check");
+        } else if self.is_real_call() {
+            self.insist(id);
+        } else {
+            // Nothing would ever end this loop, and what the caller is told counts for nothing.
+            return Ok(self.reap(id, site).or(Some(Exit::Signal(Signal::KILL))));
         }
         let exit = self.reap(id, site);
-        if exit.is_none() && !insistent {
+        if exit.is_none() && !is_insistent {
             let process = &self.processes[id];
-            process.actor.event("check").at(site).say(|| format!("finds {process} still running"));
+            process.event_at("check", site).say(|| format!("finds {process} still running"));
         }
-        exit
+        Ok(exit)
     }
 
-    pub(crate) fn reap(&mut self, id: ProcessId, site: Site) -> Option<Exit> {
+    /// Moves a child on, for a parent that waits without letting time pass. Says whether it could.
+    pub(super) fn insist(&mut self, id: ProcessId) -> bool {
+        if self.world.has_exited() { self.play_on(Duration::MAX) } else { self.hurry(id) }
+    }
+
+    pub(crate) fn reap(&mut self, id: ProcessId, site: Option<Site>) -> Option<Exit> {
         let process = &mut self.processes[id];
         let Life::Zombie(exit) = process.life else { return None };
         process.life = Life::Reaped;
-        process.actor.event("reap").at(site).say(|| format!("reaps {process}: {exit}"));
+        process.event_at("reap", site).say(|| format!("reaps {process}: {exit}"));
         let is_owed = self.programs[process.origin.program].must_be_reaped;
         self.family(id).reaped = !self.world.has_exited() || (is_owed && self.is_real_call());
         Some(exit)

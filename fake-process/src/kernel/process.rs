@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
-use winddown_harness::fake::Actor;
+use winddown_harness::fake::{Actor, NewEvent, Site};
 use winddown_harness::signal::send_raw;
 
 use super::moves::{Move, Pending};
@@ -102,6 +102,9 @@ pub(super) struct Process {
     pub(super) at_exit: AtExit,
     /// It takes no more part in the run. See [`super::exit`].
     pub(super) is_held: bool,
+    /// The instant of the program's last check on it, and how many there have been at that instant.
+    pub(super) checked_at: Duration,
+    pub(super) checks: u32,
     pub(super) last_error: Option<Arc<[u8]>>,
     pub(super) waiter: Option<Waker>,
 }
@@ -127,6 +130,8 @@ impl Process {
             was_sent_stop: false,
             at_exit: AtExit::Unseen,
             is_held: false,
+            checked_at: Duration::ZERO,
+            checks: 0,
             last_error: None,
             waiter: None,
         }
@@ -135,6 +140,11 @@ impl Process {
     /// Whether its exit status is still open.
     pub(super) fn is_running(&self) -> bool {
         matches!(self.life, Life::Starting | Life::Running)
+    }
+
+    /// An act of the program's on it, at a line of the program's if that is known.
+    pub(super) fn event_at(&self, event: &'static str, site: Option<Site>) -> NewEvent<'_> {
+        site.into_iter().fold(self.actor.event(event), NewEvent::at)
     }
 
     /// Records an act of its own.

@@ -44,7 +44,7 @@ impl Target {
 }
 
 /// An `errno`.
-type Refusal = i32;
+pub(super) type Refusal = i32;
 
 impl Table {
     fn by_pid(&self, pid: i32) -> Option<ProcessId> {

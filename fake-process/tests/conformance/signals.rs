@@ -143,6 +143,23 @@ conformance! {
         assert_eq!(child.wait().await.unwrap().signal(), Some(libc::SIGKILL));
     }
 
+    async fn waitpid_takes_the_status_and_leaves_none_for_the_handle() {
+        let mut child = ready(&mut sleeper()).await;
+        let pid = pid(&child);
+        assert_eq!(libc_waitpid(pid, libc::WNOHANG), Ok(None));
+        child.start_kill().unwrap();
+        assert_eq!(libc_waitpid(pid, 0), Ok(Some(libc::SIGKILL)));
+        assert_eq!(libc_waitpid(pid, libc::WNOHANG), Err(libc::ECHILD));
+        assert_eq!(child.try_wait().unwrap_err().raw_os_error(), Some(libc::ECHILD));
+        assert_eq!(child.wait().await.unwrap_err().raw_os_error(), Some(libc::ECHILD));
+    }
+
+    async fn waitpid_finds_a_child_by_its_group() {
+        let child = shell([Exit(7)], "exit 7").process_group(0).spawn().unwrap();
+        reaches_state(&child, 'Z').await;
+        assert_eq!(libc_waitpid(-pid(&child), libc::WNOHANG), Ok(Some(7 << 8)));
+    }
+
     async fn dropping_a_child_that_has_exited_frees_its_pid() {
         let child = zombie().await;
         let pid = pid(&child);

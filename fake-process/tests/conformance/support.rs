@@ -108,3 +108,10 @@ pub fn libc_getpgid(pid: i32) -> Result<i32, i32> {
     // SAFETY: the call takes no pointers.
     errno(unsafe { libc::getpgid(pid) })
 }
+
+/// Gives the raw status, unless the child still runs.
+pub fn libc_waitpid(pid: i32, options: i32) -> Result<Option<i32>, i32> {
+    let mut status = 0;
+    // SAFETY: the pointer is to a live number.
+    errno(unsafe { libc::waitpid(pid, &mut status, options) }).map(|reaped| (reaped != 0).then_some(status))
+}

@@ -98,3 +98,23 @@ fn a_real_fork_of_a_run_signals_itself_for_real() {
         });
     });
 }
+
+#[test]
+fn a_supervisor_can_signal_its_group_and_reap_any_child_at_each_sigchld() {
+    alone(|| {
+        passes(|| async {
+            healthy().must_be_reaped();
+            let (_sigterm, mut ended) = (signal(SignalKind::terminate()), signal(SignalKind::child()).unwrap());
+            let _children = [at_the_stop(&mut tool()).await, at_the_stop(&mut tool()).await];
+            winddown_process::kill(0, Signal::TERM).unwrap();
+            loop {
+                // SAFETY: the status may be null.
+                match unsafe { libc::waitpid(-1, std::ptr::null_mut(), libc::WNOHANG) } {
+                    -1 => break,
+                    0 => _ = ended.recv().await,
+                    _ => {}
+                }
+            }
+        });
+    });
+}

@@ -1,4 +1,4 @@
-//! Stands in for `exec` where there is no `/proc` to watch a program through.
+//! Stands in for `exec` on a system where no process tree can be watched.
 
 use std::ffi::OsString;
 

@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 
-#[cfg(unix)]
 use crate::rule::Rule;
 
 thread_local! {
@@ -21,8 +20,7 @@ pub(super) struct ExitGuard(());
 
 impl ExitGuard {
     pub(super) fn new() -> ExitGuard {
-        #[cfg(unix)]
-        install_exit_handler();
+        winddown_os::intercept_exit(object_to_exit);
         IN_RUN.set(true);
         ExitGuard(())
     }
@@ -34,21 +32,8 @@ impl Drop for ExitGuard {
     }
 }
 
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn install_exit_handler() {
-    extern "C" fn at_exit() {
-        use std::io::Write;
-        if IN_RUN.get() {
-            let message = "the program called `process::exit`, which ends every test in this binary.\n\
-                           Return instead, call `winddown::platform::exit`, or test the built program with `winddown exec`.";
-            // Straight to the terminal: the test runner will not live to show what it has captured.
-            let _ = writeln!(std::io::stderr(), "\n{}: {message}", Rule::UNSUPPORTED);
-            // SAFETY: `_exit` may be called at any time, and is the one way to change the status from here.
-            unsafe { libc::_exit(101) }
-        }
-    }
-    static INSTALLED: std::sync::Once = std::sync::Once::new();
-    // SAFETY: `at_exit` is a plain function that does not unwind.
-    INSTALLED.call_once(|| _ = unsafe { libc::atexit(at_exit) });
+fn object_to_exit() -> Option<String> {
+    let message = "the program called `process::exit`, which ends every test in this binary.\n\
+                   Return instead, call `winddown::platform::exit`, or test the built program with `winddown exec`.";
+    IN_RUN.get().then(|| format!("{}: {message}", Rule::UNSUPPORTED))
 }

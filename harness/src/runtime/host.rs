@@ -13,7 +13,7 @@ use super::escapes::{ExitGuard, is_in_run};
 use super::outsiders::{self, excuse_timeout};
 use super::pacing::{End, Pacing};
 use super::spin::{Spin, SpinPolicy};
-use super::{context, panics, std_clock, stuck, tasks};
+use super::{context, panics, stuck, tasks};
 
 use crate::world::{Actor, Driver, Turn, World};
 
@@ -59,7 +59,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
     let _logs = crate::logs::capture(world);
     let real_time = world.is_real_time();
     if !real_time {
-        std_clock::freeze();
+        winddown_os::clock::freeze();
         outsiders::before_run(world);
     }
     let mut body = Body::new(world, future);
@@ -99,7 +99,7 @@ fn run(driver: &Driver, host: &mut Host, future: Pin<&mut dyn Slot>) {
         }
         break;
     }
-    std_clock::thaw();
+    winddown_os::clock::thaw();
 }
 
 fn runtime(world: &World, real_time: bool) -> Runtime {

@@ -6,8 +6,8 @@
 use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
-use super::clock_readers;
-use super::threads::Thread;
+use winddown_os::{Thread, clock};
+
 use crate::rule::{Rule, Violation};
 use crate::world::World;
 
@@ -75,7 +75,7 @@ fn named_threads(world: &World) -> Vec<Thread> {
 
 /// A pending timer may be another test's, so it only has the rerun show who reads the clock.
 fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
-    let readers = clock_readers::take();
+    let readers = clock::take_readers();
     let mut timers = threads.iter().filter(|thread| FOREIGN_TIMERS.contains(&&*thread.name) && thread.is_at_work());
     let pending = timers.next()?;
     if !readers.is_empty() {
@@ -91,7 +91,7 @@ fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
         }
         TIMERS_CLEARED.set(true);
     } else if !TIMERS_CLEARED.get() {
-        clock_readers::listen();
+        clock::record_readers();
     }
     // A replay makes no rerun, and an optimised build may have inlined the crate away.
     world.note(format!(

@@ -13,14 +13,13 @@ use std::time::Duration;
 
 use tokio::runtime::RuntimeMetrics;
 use tokio::time::Instant;
+use winddown_os::BlackHole;
 
 use super::alarm::Alarm;
 use super::host::{Attended, Body, BodySignal};
 use super::pacer::{Pacer, Ran};
-use super::sockets::Void;
 use super::spin::{Spin, SpinPolicy};
 use super::stalls::Stalls;
-use super::std_clock;
 use crate::time::{Millis, NEVER};
 use crate::world::{Boundary, Driver, Next};
 
@@ -70,7 +69,7 @@ pub(super) struct Pacing {
     /// Only in real time.
     stalls: Option<Stalls>,
     /// Only in real time, from the exit on.
-    void: OnceCell<Option<Void>>,
+    void: OnceCell<Option<BlackHole>>,
     counting: bool,
     rest: Rest,
     end: Option<End>,
@@ -199,7 +198,7 @@ impl Pacing {
             self.spin.rested();
         }
         self.now = now;
-        std_clock::set(now);
+        winddown_os::clock::set(now);
         if self.real_time {
             self.excuse_stalls();
         }
@@ -248,7 +247,7 @@ impl Pacing {
                 last => return Poll::Ready(End::of(last)),
             };
             if self.real_time && body.has_returned() {
-                self.void.get_or_init(Void::new).iter().for_each(Void::swallow);
+                self.void.get_or_init(BlackHole::new).iter().for_each(BlackHole::cut_off);
             }
             match if body_polled { Attended::NotDue } else { body.attend(&self.driver, || self.alive()) } {
                 Attended::NotDue => {}

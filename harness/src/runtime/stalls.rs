@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use winddown_os::CpuTimes;
+
 /// A timer may be this late on an idle machine.
 const TIMER_SLACK: Duration = Duration::from_millis(5);
 
 /// Must stay on the thread that it measures.
 pub(super) struct Stalls {
-    queued: Option<Duration>,
+    times: Option<CpuTimes>,
     /// The time at which the parked thread should wake, at the latest.
     due: Option<Instant>,
     /// What is too little to make a whole millisecond yet.
@@ -16,7 +18,7 @@ pub(super) struct Stalls {
 
 impl Stalls {
     pub(super) fn new() -> Stalls {
-        Stalls { queued: time_queued(), due: None, rest: Duration::ZERO }
+        Stalls { times: CpuTimes::current(), due: None, rest: Duration::ZERO }
     }
 
     pub(super) fn parks_until(&mut self, due: Instant) {
@@ -27,18 +29,12 @@ impl Stalls {
     /// the scheduler's account does not.
     pub(super) fn take(&mut self) -> u64 {
         let overslept = self.due.take().map_or(Duration::ZERO, |due| due.elapsed().saturating_sub(TIMER_SLACK));
-        let queued = time_queued();
-        let before = std::mem::replace(&mut self.queued, queued);
-        let waited = queued.zip(before).map_or(Duration::ZERO, |(now, before)| now.saturating_sub(before));
+        let times = CpuTimes::current();
+        let before = std::mem::replace(&mut self.times, times);
+        let waited = times.zip(before).map_or(Duration::ZERO, |(now, before)| now.queued.saturating_sub(before.queued));
         self.rest += overslept.max(waited);
         let lost = self.rest.as_millis() as u64;
         self.rest -= Duration::from_millis(lost);
         lost
     }
-}
-
-/// How long this thread has been ready to run with no core to run on. Only Linux tells.
-fn time_queued() -> Option<Duration> {
-    let account = std::fs::read_to_string("/proc/thread-self/schedstat").ok()?;
-    account.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
 }

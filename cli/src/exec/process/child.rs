@@ -10,10 +10,10 @@ use std::sync::Arc;
 
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::net::unix::pipe;
+use winddown_os::tree::{Disposition, Snapshot};
 
 use super::keeper::Notice;
 use super::session::{Session, helper};
-use super::tree::{Disposition, Snapshot};
 use crate::exec::environment::Environment;
 
 /// A running command. Dropping it kills the command and all that it started, and waits until they are gone.

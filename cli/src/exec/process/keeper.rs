@@ -9,10 +9,9 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 
 use nix::errno::Errno;
-use nix::libc;
 use nix::sys::prctl::set_child_subreaper;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::waitpid;
@@ -20,8 +19,7 @@ use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 use tokio::signal::unix::{SignalKind, signal};
-
-use super::tree;
+use winddown_os::tree;
 
 /// What a keeper tells winddown, one JSON value a line. Any byte in the other direction asks for SIGTERM.
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,8 +75,9 @@ async fn keep(command: &[OsString]) -> io::Result<()> {
     loop {
         tokio::select! {
             _ = child_ended.recv() => {
-                while let Some((pid, ending)) = reap() {
-                    if running.take_if(|running| *running == pid).is_some() {
+                while let Some((pid, status)) = tree::reap() {
+                    if running.take_if(|running| running.as_raw() == pid.cast_signed()).is_some() {
+                        let ending = status.signal().map_or(Ending::Code(status.code().unwrap_or(0)), Ending::Signal);
                         tell(Notice::Ended(ending))?;
                     }
                 }
@@ -106,16 +105,6 @@ fn start(command: &[OsString]) -> io::Result<Pid> {
         .process_group(0)
         .spawn()?;
     Ok(Pid::from_raw(child.id().cast_signed()))
-}
-
-/// nix's `waitpid` would reap a child that died of a real-time signal, and then lose it for want of a name.
-#[allow(unsafe_code)]
-fn reap() -> Option<(Pid, Ending)> {
-    let mut status = 0;
-    // SAFETY: `status` is a live integer, and the call writes nothing else.
-    let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
-    let status = (pid > 0).then(|| ExitStatus::from_raw(status))?;
-    Some((Pid::from_raw(pid), status.code().map(Ending::Code).or(status.signal().map(Ending::Signal))?))
 }
 
 /// Each death hands the next generation to this process, until none is left.

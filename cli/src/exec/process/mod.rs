@@ -7,9 +7,8 @@ mod child;
 pub(super) mod janitor;
 pub(super) mod keeper;
 mod session;
-mod tree;
 
 pub(super) use child::Kept;
 pub(super) use keeper::{Ending, Notice};
 pub(super) use session::Session;
-pub(super) use tree::{Delays, Disposition};
+pub(super) use winddown_os::tree::{Delays, Disposition};

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 
 use tokio::signal::unix::{SignalKind, signal};
+use winddown_os::tree;
 
 use crate::exec::{helper, stand_in};
 
@@ -84,9 +85,7 @@ impl Drop for Session {
 
 impl Open {
     fn new() -> io::Result<Open> {
-        if !Path::new("/proc/thread-self/children").exists() {
-            return Err(io::Error::other("this kernel does not list child processes in /proc"));
-        }
+        tree::check_support()?;
         let folder = tempfile::Builder::new().prefix("winddown-").tempdir()?;
         let (reader, janitor_input) = io::pipe()?;
         stand_in::install(folder.path())?;
@@ -129,8 +128,7 @@ fn close_when_interrupted() -> io::Result<()> {
 
 /// This binary, in one of its helper roles.
 pub(super) fn helper(role: &str) -> Command {
-    // The path to the binary is gone if a build has replaced it since, and this link is not.
-    let mut command = Command::new("/proc/self/exe");
+    let mut command = Command::new(tree::OWN_BINARY);
     command.args([helper::SUBCOMMAND, role]);
     command
 }

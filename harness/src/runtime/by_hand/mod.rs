@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::escapes::ExitGuard;
 use super::pacer::Pacer;
-use super::{Entered, panics, std_clock};
+use super::{Entered, panics};
 use crate::checks::listed;
 use crate::report::Failure;
 use crate::rule::{Rule, Violation};
@@ -39,7 +39,7 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
         Failure::from(unsupported).raise();
     }
     panics::catch();
-    std_clock::freeze();
+    winddown_os::clock::freeze();
     let choices = Choices::default();
     let driver = Driver::solo(State::new(false), choices.clone());
     let _hosting = (super::tasks::Hosting::begin(driver.world()), ExitGuard::new());
@@ -62,7 +62,7 @@ pub fn by_hand(test: impl FnOnce(&mut Stepper<'_>)) {
     drop((stepper, inside));
     driver.world().retire();
     super::tasks::set_in_test_body(false);
-    std_clock::thaw();
+    winddown_os::clock::thaw();
     match (verdict, ended) {
         (Err(failure), _) => failure.raise(),
         (Ok(()), Err(panic)) => resume_unwind(panic),

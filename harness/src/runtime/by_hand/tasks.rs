@@ -9,7 +9,7 @@ use tokio::runtime::Runtime;
 use tokio::time::Instant;
 
 use crate::runtime::pacer::{Pacer, Ran};
-use crate::runtime::{host, std_clock, tasks};
+use crate::runtime::{host, tasks};
 use crate::sync::Shared;
 use crate::time::Millis;
 use crate::world::World;
@@ -68,7 +68,7 @@ impl Tasks {
             if Instant::now() != before { Poll::Ready(()) } else { alarm.as_mut().poll(cx) }
         }));
         let now = (Instant::now() - self.origin).as_millis() as Millis;
-        std_clock::set(now);
+        winddown_os::clock::set(now);
         now
     }
 

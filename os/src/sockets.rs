@@ -1,7 +1,6 @@
 //! Cuts a program off from real servers at its exit, while its tasks live on to show what they touch.
 
 #[cfg(all(target_os = "linux", not(loom)))]
-#[allow(unsafe_code)]
 mod imp {
     use std::fs;
     use std::os::fd::{AsRawFd, RawFd};
@@ -11,26 +10,26 @@ mod imp {
 
     /// A socket whose peer never reads or writes. It takes the place of the program's, so that a leftover task sees no
     /// error that would make it reconnect.
-    pub(crate) struct Void {
+    pub struct BlackHole {
         ends: (UnixStream, UnixStream),
         /// The file that lists what the runtime's epoll instance watches.
         watched: String,
     }
 
-    impl Void {
+    impl BlackHole {
         /// Must be called inside the runtime. Its own registration tells that runtime's epoll instance from others.
-        pub(crate) fn new() -> Option<Void> {
+        pub fn new() -> Option<BlackHole> {
             let ends = UnixStream::pair().ok()?;
             let inode = format!(" ino:{:x} ", metadata(ends.0.as_raw_fd())?.ino());
             let lists = fs::read_dir("/proc/self/fdinfo").ok()?.flatten().map(|file| file.path().display().to_string());
             let has_ours = |line: &str| watched(line) == Some(ends.0.as_raw_fd()) && line.contains(&inode);
             let watched =
                 lists.into_iter().find(|list| fs::read_to_string(list).is_ok_and(|list| list.lines().any(has_ours)))?;
-            Some(Void { ends, watched })
+            Some(BlackHole { ends, watched })
         }
 
         /// Closes each socket and pipe that the runtime has, as the end of a process does.
-        pub(crate) fn swallow(&self) {
+        pub fn cut_off(&self) {
             let ours = [self.ends.0.as_raw_fd(), self.ends.1.as_raw_fd()];
             let list = fs::read_to_string(&self.watched).unwrap_or_default();
             // The standard streams are the test runner's.
@@ -57,16 +56,17 @@ mod imp {
 }
 
 #[cfg(not(all(target_os = "linux", not(loom))))]
+#[allow(missing_docs)]
 mod imp {
-    pub(crate) struct Void;
+    pub struct BlackHole;
 
-    impl Void {
-        pub(crate) fn new() -> Option<Void> {
+    impl BlackHole {
+        pub fn new() -> Option<BlackHole> {
             None
         }
 
-        pub(crate) fn swallow(&self) {}
+        pub fn cut_off(&self) {}
     }
 }
 
-pub(super) use imp::Void;
+pub use imp::BlackHole;

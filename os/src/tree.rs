@@ -1,9 +1,16 @@
 //! Reads a process tree from `/proc`: who is in it, whether it is idle, how long it waited for a core.
 
 use std::collections::HashMap;
-use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::time::Duration;
+use std::{fs, io};
+
+use crate::thread::{CpuTimes, threads_of};
+
+/// This binary. Its path is gone if a build has replaced it since, and this link is not.
+pub const OWN_BINARY: &str = "/proc/self/exe";
 
 /// Every live thread below one process, at roughly one moment.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -16,31 +23,26 @@ struct Thread {
     path: PathBuf,
     process: u32,
     asleep: bool,
-    times: Times,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Times {
-    on_core: Duration,
-    queued: Duration,
+    times: CpuTimes,
 }
 
 impl Snapshot {
+    /// Leaves out `root` itself.
     pub fn below(root: u32) -> Self {
         let mut snapshot = Self::default();
         let mut unvisited = children(root);
         while let Some(process) = unvisited.pop() {
-            for path in threads(process) {
+            for path in threads_of(process) {
                 unvisited.extend(children_of_thread(&path));
                 let asleep = match state(&path) {
                     None => continue,
                     // A zombie below the root is its parent's business. The root is about to report its own.
                     Some('Z') if !children(root).contains(&process) => continue,
                     // A main thread that has ended stays a zombie while the others run.
-                    Some('Z') if threads(process).nth(1).is_some() => continue,
+                    Some('Z') if threads_of(process).nth(1).is_some() => continue,
                     Some(state) => matches!(state, 'S' | 'T' | 't'),
                 };
-                let times = times(&path);
+                let times = CpuTimes::at(&path).unwrap_or_default();
                 snapshot.threads.push(Thread { path, process, asleep, times });
             }
         }
@@ -54,12 +56,14 @@ impl Snapshot {
         self.threads.iter().all(|thread| thread.asleep)
     }
 
+    /// Whether nothing lives below the root.
     pub fn is_empty(&self) -> bool {
         self.threads.is_empty()
     }
 
+    /// How long the live threads have run.
     pub fn cpu_time(&self) -> Duration {
-        self.threads.iter().map(|thread| thread.times.on_core).sum()
+        self.threads.iter().map(|thread| thread.times.running).sum()
     }
 
     /// The command line of each process.
@@ -86,7 +90,7 @@ impl Delays {
     ///
     /// The serving thread's own waits count only if it was `holding` something back from the tree.
     pub fn update(&mut self, snapshot: &Snapshot, holding: bool) -> Duration {
-        let own = times(Path::new("/proc/thread-self")).queued;
+        let own = CpuTimes::current().unwrap_or_default().queued;
         let mut longest = Duration::ZERO;
         for thread in &snapshot.threads {
             let before = self.queued.insert(thread.path.clone(), thread.times.queued);
@@ -102,19 +106,22 @@ impl Delays {
 /// What a process has arranged for SIGTERM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Disposition {
+    /// Nothing, so it dies.
     Default,
+    /// The kernel drops the signal.
     Ignored,
     /// By a handler, or by blocking it for a `signalfd`.
     Caught,
 }
 
 impl Disposition {
-    pub(super) fn of(process: u32) -> Disposition {
+    /// As it is now.
+    pub fn of(process: u32) -> Disposition {
         let status = fs::read(format!("/proc/{process}/status")).unwrap_or_default();
         let status = String::from_utf8_lossy(&status);
         let is_in = |set: &str| {
             let mask = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix(set)?.trim(), 16).ok());
-            mask.is_some_and(|mask| mask & (1 << (nix::libc::SIGTERM - 1)) != 0)
+            mask.is_some_and(|mask| mask & (1 << (libc::SIGTERM - 1)) != 0)
         };
         if is_in("SigCgt:") || is_in("SigBlk:") {
             Disposition::Caught
@@ -126,19 +133,32 @@ impl Disposition {
     }
 }
 
+/// Fails on a kernel where no tree can be read.
+pub fn check_support() -> io::Result<()> {
+    let is_listed = Path::new("/proc/thread-self/children").exists();
+    is_listed.then_some(()).ok_or_else(|| io::Error::other("this kernel does not list child processes in /proc"))
+}
+
+/// Reaps any one child that has ended, without waiting.
+///
+/// nix's `waitpid` would reap a child that died of a real-time signal, and then lose it for want of a name.
+pub fn reap() -> Option<(u32, ExitStatus)> {
+    let mut status = 0;
+    // SAFETY: `status` is a live integer, and the call writes nothing else.
+    let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
+    (pid > 0).then(|| (pid.cast_unsigned(), ExitStatus::from_raw(status)))
+}
+
+/// The children of every thread of a process.
 pub fn children(process: u32) -> Vec<u32> {
-    threads(process).flat_map(|thread| children_of_thread(&thread)).collect()
+    threads_of(process).flat_map(|thread| children_of_thread(&thread)).collect()
 }
 
 // A process can end between any two reads, so a file that cannot be read counts as empty.
 
-fn threads(process: u32) -> impl Iterator<Item = PathBuf> {
-    let entries = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten();
-    entries.flatten().map(|entry| entry.path())
-}
-
 fn children_of_thread(thread: &Path) -> Vec<u32> {
-    numbers(&thread.join("children"))
+    let list = fs::read_to_string(thread.join("children")).unwrap_or_default();
+    list.split_ascii_whitespace().filter_map(|child| child.parse().ok()).collect()
 }
 
 fn state(thread: &Path) -> Option<char> {
@@ -146,16 +166,4 @@ fn state(thread: &Path) -> Option<char> {
     // The state follows the name, which is in parentheses and may itself hold any byte.
     let name_end = stat.iter().rposition(|&byte| byte == b')')?;
     stat.get(name_end + 2).map(|&state| state.into())
-}
-
-fn times(thread: &Path) -> Times {
-    match numbers(&thread.join("schedstat"))[..] {
-        [on_core, queued, ..] => Times { on_core: Duration::from_nanos(on_core), queued: Duration::from_nanos(queued) },
-        _ => Times::default(),
-    }
-}
-
-fn numbers<T: std::str::FromStr>(file: &Path) -> Vec<T> {
-    let text = fs::read_to_string(file).unwrap_or_default();
-    text.split_ascii_whitespace().filter_map(|number| number.parse().ok()).collect()
 }

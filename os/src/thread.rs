@@ -4,28 +4,54 @@
 //! another name is known only by having appeared during the run.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-pub(super) struct Thread {
-    pub(super) id: u32,
-    pub(super) name: String,
+/// What the scheduler has counted for one thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CpuTimes {
+    /// How long it has run.
+    pub running: Duration,
+    /// How long it has been ready to run with no core to run on.
+    pub queued: Duration,
+}
+
+impl CpuTimes {
+    /// Those of this thread. Only Linux tells.
+    pub fn current() -> Option<CpuTimes> {
+        CpuTimes::at(Path::new("/proc/thread-self"))
+    }
+
+    pub(crate) fn at(thread: &Path) -> Option<CpuTimes> {
+        let account = std::fs::read_to_string(thread.join("schedstat")).ok()?;
+        let mut times = account.split(' ').map(|time| time.parse().ok().map(Duration::from_nanos));
+        Some(CpuTimes { running: times.next()??, queued: times.next()?? })
+    }
+}
+
+/// A thread of this process.
+pub struct Thread {
+    /// The kernel's id.
+    pub id: u32,
+    /// The name that it had when it was listed.
+    pub name: String,
 }
 
 impl Thread {
     /// Every thread of the process. Only Linux tells.
-    pub(super) fn all() -> Vec<Thread> {
-        let folders = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-        folders.filter_map(|folder| Thread::at(&folder.path())).collect()
+    pub fn all() -> Vec<Thread> {
+        threads_of("self").filter_map(|folder| Thread::at(&folder)).collect()
     }
 
     /// Changes with the number of threads, and costs a fraction of [`Thread::all`].
-    pub(super) fn tally() -> Option<u64> {
+    pub fn tally() -> Option<u64> {
         #[cfg(target_os = "linux")]
         return std::fs::metadata("/proc/self/task").ok().map(|folder| std::os::unix::fs::MetadataExt::nlink(&folder));
         #[cfg(not(target_os = "linux"))]
         None
     }
 
-    pub(super) fn current() -> Option<Thread> {
+    /// The calling thread.
+    pub fn current() -> Option<Thread> {
         Thread::at(&Path::new("/proc").join(std::fs::read_link("/proc/thread-self").ok()?))
     }
 
@@ -34,34 +60,35 @@ impl Thread {
         Some(Thread { id: folder.file_name()?.to_str()?.parse().ok()?, name })
     }
 
-    pub(super) fn ids() -> Vec<u32> {
-        let folders = std::fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
-        folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect()
+    /// The id of every thread of the process.
+    pub fn ids() -> Vec<u32> {
+        threads_of("self").filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).collect()
     }
 
-    pub(super) fn has_name_of(&self, worker: &Thread) -> bool {
+    /// Whether it is another thread than `worker`, and has inherited its name.
+    pub fn has_name_of(&self, worker: &Thread) -> bool {
         self.id != worker.id && self.name == worker.name
     }
 
     /// Whether it has taken another name since it was listed.
-    pub(super) fn is_renamed(&self) -> bool {
+    pub fn is_renamed(&self) -> bool {
         Thread::at(&self.folder()).is_some_and(|now| now.name != self.name)
     }
 
     /// Whether it is still waiting for a core to take its name on.
-    pub(super) fn is_starting(&self, all: &[Thread]) -> bool {
-        let nanoseconds_run = || self.read("schedstat")?.split(' ').next()?.parse::<u64>().ok();
+    pub fn is_starting(&self, all: &[Thread]) -> bool {
         all.iter().any(|other| other.id != self.id && other.name == self.name)
             && self.read("syscall").is_some_and(|call| call.starts_with("running"))
-            && nanoseconds_run().is_some_and(|time| time < 200_000)
+            && CpuTimes::at(&self.folder()).is_some_and(|times| times.running < Duration::from_micros(200))
     }
 
-    pub(super) fn has_ended(&self) -> bool {
+    /// Whether it is gone.
+    pub fn has_ended(&self) -> bool {
         !self.folder().exists()
     }
 
     /// False for one that has ended, or waits with no timeout on a lock or a channel: it will do nothing by itself.
-    pub(super) fn is_at_work(&self) -> bool {
+    pub fn is_at_work(&self) -> bool {
         let Some(call) = self.read("syscall") else { return !self.has_ended() };
         let words: Vec<&str> = call.split(' ').collect();
         !matches!(words[..], [number, _, _, _, "0x0", ..] if is_futex(number))
@@ -74,6 +101,11 @@ impl Thread {
     fn folder(&self) -> PathBuf {
         format!("/proc/self/task/{}", self.id).into()
     }
+}
+
+/// The folder of each thread. A process that has ended has none.
+pub(crate) fn threads_of(process: impl std::fmt::Display) -> impl Iterator<Item = PathBuf> {
+    std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 #[cfg(all(target_os = "linux", target_pointer_width = "64"))]

@@ -8,6 +8,8 @@
 #[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64", not(miri)))]
 pub mod clock;
 mod exit;
+#[cfg(unix)]
+pub mod process;
 mod sockets;
 mod thread;
 #[cfg(all(target_os = "linux", feature = "tree"))]

@@ -18,8 +18,5 @@ pub fn kill(pid: i32, signal: impl Into<Signal>) -> io::Result<()> {
     if let Some((kernel, target)) = resolve(pid) {
         return kernel.lock().kill(target, signal, Some(Location::caller())).map_err(io::Error::from_raw_os_error);
     }
-    #[allow(unsafe_code)]
-    // SAFETY: the call takes no pointers.
-    let result = unsafe { libc::kill(pid, signal.0) };
-    if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    winddown_os::process::kill(pid, signal.0)
 }

@@ -10,8 +10,6 @@ mod link;
 mod pids;
 mod pipes;
 mod shutdown;
-#[cfg(all(target_os = "linux", not(miri)))]
-mod symbols;
 
 pub use child::Child;
 pub use command::Command;

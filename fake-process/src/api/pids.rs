@@ -1,40 +1,39 @@
-//! Which pids belong to a run.
+//! Which pids belong to a run, and how `libc::kill` and its relatives reach them.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::process::ExitStatus;
 
 use winddown_harness::fake::World;
+use winddown_os::process::{Intercepted, Interceptor, is_fork, real_group_of};
 
-use crate::kernel::{Kernel, Target, is_fake};
+use crate::Signal;
+use crate::kernel::{Kernel, OWN_GROUP, Target, is_fake};
 
-/// The pid that the test binary started with, where that is known.
-static STARTED_AS: AtomicU32 = AtomicU32::new(0);
+struct CurrentRun;
 
-#[cfg(all(target_os = "linux", not(miri)))]
-#[allow(unsafe_code)]
-#[used]
-// SAFETY: the function runs before `main`, and only stores a number.
-#[unsafe(link_section = ".init_array")]
-static AT_START: extern "C" fn() = {
-    extern "C" fn note_pid() {
-        STARTED_AS.store(std::process::id(), Relaxed);
+winddown_os::intercept_from_start!(CurrentRun);
+
+impl Interceptor for CurrentRun {
+    fn kill(&self, pid: i32, signal: i32) -> Intercepted<()> {
+        resolve(pid).map(|(kernel, target)| kernel.lock().kill(target, Signal(signal), None))
     }
-    note_pid
-};
 
-/// The run that this thread is in. A real fork inherits the thread's run, and is no part of it.
-pub(super) fn current_run() -> Option<World> {
-    [0, std::process::id()].contains(&STARTED_AS.load(Relaxed)).then(World::try_current)?
+    fn getpgid(&self, pid: i32) -> Intercepted<i32> {
+        if let Some((kernel, Target::Child(pid))) = resolve(pid) {
+            return Some(kernel.lock().group_of(pid));
+        }
+        (real_group_of(pid) == real_group_of(0) && current_run().is_some()).then_some(Ok(OWN_GROUP))
+    }
+
+    fn waitpid(&self, pid: i32, options: i32) -> Intercepted<Option<(i32, ExitStatus)>> {
+        // A run that describes no program can only mean its real children.
+        let (kernel, target) = resolve(pid).filter(|(kernel, _)| !kernel.lock().programs.is_empty())?;
+        Some(kernel.lock().wait_for(target, options).map(|ended| ended.map(|(pid, exit)| (pid, exit.into()))))
+    }
 }
 
-#[allow(unsafe_code)]
-pub(super) fn real_group_of(pid: i32) -> i32 {
-    // SAFETY: neither call takes a pointer. On Linux `getpgid` is a symbol of ours.
-    unsafe {
-        #[cfg(all(target_os = "linux", not(miri)))]
-        return libc::syscall(libc::SYS_getpgid, pid) as i32;
-        #[cfg(not(all(target_os = "linux", not(miri))))]
-        return libc::getpgid(pid);
-    }
+/// The run that this thread is in. A real fork inherits the thread's run, and is no part of it.
+fn current_run() -> Option<World> {
+    (!is_fork()).then(World::try_current)?
 }
 
 /// What `pid` names, as `kill(2)` takes it, if the signal must stay inside this thread's run.

@@ -4,9 +4,10 @@
 //! token does, which is often as long as the `Command` that it was given to.
 
 use std::io::{self, PipeReader};
-use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, RawFd};
 use std::process::Stdio;
+
+use winddown_os::process::file_identity;
 
 use super::{PipeId, Table};
 
@@ -19,17 +20,8 @@ pub(super) struct Loan {
 
 impl Loan {
     fn is_open(&self) -> bool {
-        identity(self.token) == identity(self.copy.as_raw_fd())
+        file_identity(self.token) == file_identity(self.copy.as_raw_fd())
     }
-}
-
-/// The device and inode behind a descriptor, unless it is closed.
-#[allow(unsafe_code)]
-fn identity(fd: RawFd) -> Option<(libc::dev_t, libc::ino_t)> {
-    let mut stat = MaybeUninit::uninit();
-    // SAFETY: `fstat` takes any number, and fills the buffer if it succeeds.
-    let stat = unsafe { (libc::fstat(fd, stat.as_mut_ptr()) == 0).then(|| stat.assume_init()) }?;
-    Some((stat.st_dev, stat.st_ino))
 }
 
 impl Table {

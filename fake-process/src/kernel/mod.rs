@@ -11,7 +11,6 @@ mod pipe;
 mod process;
 mod signals;
 mod spawn;
-#[cfg(all(target_os = "linux", not(miri)))]
 mod waitpid;
 
 use std::collections::BTreeMap;
@@ -26,7 +25,6 @@ use exit::Aftermath;
 use lending::Loan;
 use pipe::Pipe;
 use process::Process;
-#[cfg(all(target_os = "linux", not(miri)))]
 pub(crate) use signals::OWN_GROUP;
 pub(crate) use signals::{Target, is_fake};
 pub(crate) use spawn::{Launch, Plumbing};

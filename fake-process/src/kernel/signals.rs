@@ -51,7 +51,6 @@ impl Table {
         usize::try_from(pid.checked_sub(pid_of(0))?).ok().filter(|id| *id < self.processes.len())
     }
 
-    #[cfg(all(target_os = "linux", not(miri)))]
     pub(crate) fn group_of(&self, pid: i32) -> Result<i32, Refusal> {
         let process = self.by_pid(pid).map(|id| &self.processes[id]).filter(|process| process.life != Life::Reaped);
         process.map(|process| process.group.unwrap_or(OWN_GROUP)).ok_or(libc::ESRCH)

@@ -36,6 +36,9 @@
 #[doc(inline)]
 pub use winddown_broker as broker;
 pub use winddown_broker::Queue;
+pub use winddown_fakes::{
+    Collector, Events, Guarded, ListenerHandle, Resource, Source, Use, net, phase, platform, signal,
+};
 pub use winddown_harness::*;
 #[cfg(feature = "http")]
 #[doc(inline)]

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use hyper::StatusCode;
 use tokio::sync::SetOnce;
+use winddown_fakes::platform::{Instance, RoutedRequest};
 use winddown_harness::fake::{Actor, Shared};
-use winddown_harness::platform::{Instance, RoutedRequest};
 use winddown_harness::{Violation, Window};
 
 use crate::dial::Channel;

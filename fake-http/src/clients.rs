@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use tokio::sync::SetOnce;
+use winddown_fakes::net::{Address, Tap};
+use winddown_fakes::platform::Instance;
 use winddown_harness::fake::{Actor, Shared, Stage};
-use winddown_harness::net::{Address, Tap};
-use winddown_harness::platform::Instance;
 
 use crate::outside::Outside;
 use crate::visit::Visit;

@@ -9,7 +9,7 @@ use hyper::client::conn::http1;
 use hyper::client::conn::http2;
 use hyper::header::{CONNECTION, HOST, HeaderValue};
 use hyper_util::rt::TokioIo;
-use winddown_harness::net::{Stream, Tap};
+use winddown_fakes::net::{Stream, Tap};
 
 use crate::Client;
 use crate::client::Habit;

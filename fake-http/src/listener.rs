@@ -6,7 +6,7 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use winddown_harness::net::{self, Address, Link};
+use winddown_fakes::net::{self, Address, Link};
 
 use crate::{Balancer, Clients};
 

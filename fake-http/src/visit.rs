@@ -2,9 +2,9 @@
 
 use std::future::pending;
 
+use winddown_fakes::net::Stream;
 use winddown_harness::Window;
 use winddown_harness::fake::Actor;
-use winddown_harness::net::Stream;
 
 use crate::client::Habit;
 use crate::{Client, Clients, Fate, Sent};

@@ -48,7 +48,7 @@ pub mod process {
 pub mod signal {
     #[cfg(windows)]
     pub use tokio::signal::windows;
-    pub use winddown_harness::signal::ctrl_c;
+    pub use winddown_fakes::signal::ctrl_c;
     #[cfg(unix)]
-    pub use winddown_harness::signal::unix;
+    pub use winddown_fakes::signal::unix;
 }

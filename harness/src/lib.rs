@@ -3,28 +3,22 @@
 //! Tests use it through the `winddown` crate. The harness knows no fake: each is built on [`fake`].
 //! Items that these pages hide serve winddown's other packages, and may change in any release.
 
-// `--cfg loom` takes the signal API and the runtime's hooks out of tokio, which leaves their callers here unused.
+// `--cfg loom` takes the runtime's hooks out of tokio, which leaves their callers here unused.
 #![cfg_attr(loom, allow(unused))]
 
 mod checks;
 mod digest;
-mod events;
 #[doc(hidden)]
 pub mod file;
 #[cfg(feature = "tracing")]
 pub mod logs;
 #[cfg(feature = "loom")]
 pub mod loom;
-pub mod net;
-pub mod phase;
-pub mod platform;
 pub mod report;
-mod resource;
 mod rule;
 mod runtime;
 mod script;
 mod search;
-pub mod signal;
 #[cfg(feature = "proptest")]
 pub mod strategies;
 mod sync;
@@ -37,10 +31,8 @@ pub use checks::{
     CloseCheck, InUse, Item, Ledger, Work, WorkFailed, WorkTally, expect_before, expect_never_after, expect_once,
     expect_reached, expect_sequence, mark,
 };
-pub use events::{Events, ListenerHandle, Source};
 #[doc(inline)]
 pub use report::{Failure, Outcome, Page, Summary};
-pub use resource::{Collector, Guarded, Resource, Use};
 pub use rule::{Rule, Violation};
 pub use runtime::body::{
     allow_panics, cancel_anywhere, choose, delay, kill, point, run_and_stop, shutdown_requested, stops_within,
@@ -57,7 +49,9 @@ pub use world::StopRequest;
 
 /// What a fake is built from.
 pub mod fake {
-    pub use crate::checks::WorkEvent;
+    pub use crate::checks::{WorkEvent, listed};
+    pub use crate::file::duration::parse as parse_duration;
+    pub use crate::nearest;
     pub use crate::report::source_line::source_line;
     pub use crate::report::text::Printable;
     #[doc(hidden)]

@@ -19,7 +19,7 @@ use crate::world::strategy::Pace;
 use crate::world::{Boundary, Driver, Next, World};
 
 /// Runs `body` under `loom::model`, where it may use [`Ledger`](crate::Ledger), [`CloseCheck`](crate::CloseCheck),
-/// [`Guarded`](crate::Guarded), [`Collector`](crate::Collector), [`mark`](crate::mark) and the expectations.
+/// `Guarded`, `Collector`, [`mark`](crate::mark) and the expectations.
 ///
 /// Each call on one of them lets loom switch threads, and orders no memory. The program exits when `body` returns.
 ///

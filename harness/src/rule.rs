@@ -79,10 +79,10 @@ impl Rule {
     pub const CLOSE_DURING_USE: Rule =
         Rule::new("close during use", "Wait for the operations in flight, or cancel them, before closing.")
             .binding_leftovers();
-    /// A resource that [must close](crate::Resource::must_close) had not done so when the test body returned.
+    /// A resource that must close had not done so when the test body returned.
     pub const LEFT_OPEN: Rule =
         Rule::new("left open", "Close it on every path of the stop, and await the close before returning.");
-    /// Something reached a [`Collector`](crate::Collector) that was already finalized.
+    /// Something reached a `Collector` that was already finalized.
     pub const ADDED_AFTER_FINALIZE: Rule =
         Rule::new("added after finalize", "Stop intake, wait until every handler is done, and only then finalize.")
             .binding_leftovers();

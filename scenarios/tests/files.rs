@@ -70,7 +70,7 @@ fn the_subject_gets_the_queue_that_the_file_describes() {
 #[test]
 fn the_subject_gets_the_platform_that_the_file_describes() {
     assert_passes(run("[platform]\nname = 'docker'\ngrace = '1m 30s'\npid_1 = false", |fakes| async move {
-        let docker = winddown_harness::platform::Platform::docker();
+        let docker = winddown_fakes::platform::Platform::docker();
         assert_eq!(fakes.platform(), Some(docker.grace(Duration::from_secs(90)).pid_1(false)));
         shutdown_requested().await;
     }));

@@ -1,5 +1,5 @@
-use winddown_harness::platform::Platform;
-use winddown_harness::platform::rules::SIGKILL;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::platform::rules::SIGKILL;
 use winddown_http::{Client, Listener, rules};
 
 use super::server::{GRACEFUL, Server};

@@ -1,4 +1,4 @@
-use winddown_harness::platform::Platform;
+use winddown_fakes::platform::Platform;
 use winddown_harness::{kill, shutdown_requested};
 use winddown_http::{Client, Fate, Listener, rules};
 

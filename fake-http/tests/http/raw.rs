@@ -6,9 +6,10 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::sync::RwLock;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use winddown_harness::platform::Platform;
-use winddown_harness::signal::{Sig, ctrl_c};
-use winddown_harness::{Resource, delay};
+use winddown_fakes::Resource;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::signal::{Sig, ctrl_c};
+use winddown_harness::delay;
 use winddown_http::{Client, Fate, Listener, Stream, rules};
 
 use super::*;

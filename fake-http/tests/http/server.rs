@@ -10,9 +10,9 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::signal::{Sig, ctrl_c};
 use winddown_harness::delay;
-use winddown_harness::platform::Platform;
-use winddown_harness::signal::{Sig, ctrl_c};
 use winddown_http::{Bytes, Listener, Request, Response};
 
 use super::*;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use winddown_harness::signal::Sig;
+use winddown_fakes::signal::Sig;
 
 /// Any Unix signal, by its number. A [`Sig`], which is one of the few that can stop a service, converts into it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

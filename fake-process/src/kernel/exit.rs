@@ -6,7 +6,7 @@
 
 use std::time::Duration;
 
-use winddown_harness::platform::Instance;
+use winddown_fakes::platform::Instance;
 
 use super::destructor::in_destructor;
 use super::process::{AtExit, Life};

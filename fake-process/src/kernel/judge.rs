@@ -2,8 +2,8 @@
 
 use std::io;
 
+use winddown_fakes::platform::Platform;
 use winddown_harness::fake::Brief;
-use winddown_harness::platform::Platform;
 
 use super::Table;
 use super::process::{AtExit, Process, Reaper};

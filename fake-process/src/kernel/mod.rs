@@ -17,8 +17,8 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 
+use winddown_fakes::platform::{Instance, Platform};
 use winddown_harness::fake::{Actor, Shared, Stage, World};
-use winddown_harness::platform::{Instance, Platform};
 
 use crate::{Behaviour, Spawn};
 use exit::Aftermath;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::task::Waker;
 use std::time::Duration;
 
+use winddown_fakes::signal::send_raw;
 use winddown_harness::fake::{Actor, NewEvent, Site};
-use winddown_harness::signal::send_raw;
 
 use super::moves::{Move, Pending};
 use super::pipe::End;

@@ -1,8 +1,8 @@
 //! `kill(2)`.
 
+use winddown_fakes::platform::{Instance, Platform};
+use winddown_fakes::signal::send_raw;
 use winddown_harness::fake::Site;
-use winddown_harness::platform::{Instance, Platform};
-use winddown_harness::signal::send_raw;
 
 use super::moves::Move;
 use super::process::{AtExit, Life};

@@ -5,8 +5,8 @@ use std::os::fd::RawFd;
 use std::path::Path;
 use std::process::Command;
 
+use winddown_fakes::platform::Instance;
 use winddown_harness::fake::{Site, source_line};
-use winddown_harness::platform::Instance;
 use winddown_harness::{Rule, Violation, Window};
 
 use super::moves::Move;

@@ -1,6 +1,6 @@
 //! Signals, process groups and grandchildren.
 
-use winddown_harness::signal::unix::{SignalKind, signal};
+use winddown_fakes::signal::unix::{SignalKind, signal};
 
 use crate::support::*;
 

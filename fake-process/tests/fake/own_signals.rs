@@ -4,8 +4,8 @@
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 
-use winddown_harness::signal::rules::UNHANDLED;
-use winddown_harness::signal::unix::{SignalKind, signal};
+use winddown_fakes::signal::rules::UNHANDLED;
+use winddown_fakes::signal::unix::{SignalKind, signal};
 use winddown_process::Signal;
 
 use super::*;

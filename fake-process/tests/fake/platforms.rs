@@ -1,5 +1,5 @@
-use winddown_harness::platform::Platform;
-use winddown_harness::signal::unix::{SignalKind, signal};
+use winddown_fakes::platform::Platform;
+use winddown_fakes::signal::unix::{SignalKind, signal};
 use winddown_process::{Action, Signal, Trigger, rules};
 
 use super::*;
@@ -85,7 +85,7 @@ fn systemd_resumes_a_suspended_child_so_that_it_can_stop() {
         platform.run(main).await;
     };
     passes(move || body(Platform::systemd()));
-    breaks(winddown_harness::platform::rules::SIGKILL, move || body(Platform::heroku()));
+    breaks(winddown_fakes::platform::rules::SIGKILL, move || body(Platform::heroku()));
 }
 
 #[test]

@@ -13,7 +13,7 @@ pub use ledger::Ledger;
 pub use work::{Work, WorkEvent, WorkFailed, WorkTally};
 
 /// Names the first few of `items`, and counts the rest.
-pub(crate) fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+pub fn listed<T: std::fmt::Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
     let mut items = items.into_iter();
     let named: Vec<String> = items.by_ref().take(most).map(|item| item.to_string()).collect();
     match items.count() {

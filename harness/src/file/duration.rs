@@ -9,7 +9,8 @@ pub(super) const FORM: &str = "a duration with its unit, such as \"250ms\" or \"
 const LONGEST: Duration = Duration::from_secs(30 * 24 * 3600);
 const UNITS: [&str; 11] = ["ms", "s", "m", "h", "msec", "sec", "min", "millis", "seconds", "minutes", "hours"];
 
-pub(crate) fn parse(text: &str) -> Result<Duration, String> {
+/// Reads a duration such as `250ms`. The error says what is wrong with it.
+pub fn parse(text: &str) -> Result<Duration, String> {
     match humantime::parse_duration(text.trim()) {
         Ok(time) if time <= LONGEST => Ok(time),
         Ok(_) => Err(format!("`{text}` is over the limit of 30 days. Minutes are `m`, and `M` is months")),

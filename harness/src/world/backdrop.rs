@@ -21,7 +21,7 @@ impl Backdrop {
 
 impl World {
     /// Marks a deadline `bound` from now on the page. `origin` says who set it. It enforces nothing.
-    pub(crate) fn show_deadline(&self, bound: Duration, origin: impl FnOnce() -> String) {
+    pub fn show_deadline(&self, bound: Duration, origin: impl FnOnce() -> String) {
         if self.is_narrated() {
             let due = Due { time: self.now().saturating_add(bound), bound, origin: origin() };
             self.with(|state| state.backdrop.deadlines.push(due));
@@ -29,7 +29,7 @@ impl World {
     }
 
     /// Shows the events of the actor called `actor` as part of `phase`.
-    pub(crate) fn show_in_phase(&self, actor: &str, phase: &str) {
+    pub fn show_in_phase(&self, actor: &str, phase: &str) {
         if self.is_narrated() {
             self.with(|state| state.backdrop.phases.insert(state.names.actor(actor).0.0, phase.to_owned()));
         }

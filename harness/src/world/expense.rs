@@ -21,7 +21,7 @@ impl World {
     ///
     /// It walks back from now, each time along the operation that ended last, so that overlaps count once. Of several
     /// that end together it takes the shortest: the others enclose it, or only ran in the background.
-    pub(crate) fn time_spent(&self, since: Duration) -> Vec<(String, Duration)> {
+    pub fn time_spent(&self, since: Duration) -> Vec<(String, Duration)> {
         self.with(|state| {
             let mut ended = state.ended_in_stop.clone();
             ended.sort_by_key(|(_, span)| (span.end, span.start));
@@ -45,7 +45,7 @@ impl World {
     }
 
     /// A line for each operation that is still in flight, as the report of a hang has them.
-    pub(crate) fn still_pending(&self) -> Option<String> {
+    pub fn still_pending(&self) -> Option<String> {
         self.with(|state| state.unfinished())
     }
 }

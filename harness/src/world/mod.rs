@@ -257,7 +257,7 @@ impl World {
 
     /// Ends the program now, as `process::exit` does. It is [`World::kill`] with no excuse: [`Stage::Kill`] is not
     /// reached, so the fakes judge what the program left as they would after a return.
-    pub(crate) fn halt(&self) {
+    pub fn halt(&self) {
         self.with(|state| {
             if state.run.phase == progress::Phase::Running {
                 state.run.phase = progress::Phase::CutOff;
@@ -271,7 +271,7 @@ impl World {
     }
 
     /// Drops a part of a killed or halted program that the test body still holds. Its destructors earn nothing.
-    pub(crate) fn bury(&self, drop_it: impl FnOnce()) {
+    pub fn discard(&self, drop_it: impl FnOnce()) {
         let phase = self.with(|state| std::mem::replace(&mut state.run.phase, progress::Phase::CutOff));
         drop_it();
         self.with(|state| state.run.phase = phase);

@@ -1,6 +1,6 @@
 //! Work that the stop or the exit ends early.
 
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use winddown_harness::*;
 
 use super::*;
@@ -81,25 +81,4 @@ fn the_loser_of_two_attempts_at_one_item_is_no_loss() {
             _ = work.run(1) => {}
         }
     });
-}
-
-async fn commit_in_a_task(db: Resource, end: impl AsyncFnOnce(tokio::task::JoinHandle<()>)) {
-    let commit = tokio::spawn(db.run("commit"));
-    sleep(ms(1)).await;
-    shutdown_requested().await;
-    end(commit).await
-}
-
-#[test]
-fn an_operation_that_the_exit_cuts_off_is_lost() {
-    let failure = breaks(Rule::WORK_CUT_OFF, || commit_in_a_task(Resource::new("db"), async |_| {}));
-    assert!(failure.message.starts_with("`commit` on db, begun at "), "{failure}");
-    passes(|| commit_in_a_task(Resource::new("db"), async |commit| commit.await.unwrap()));
-}
-
-#[test]
-fn an_operation_may_be_given_up_killed_or_allowed_to_be_cut_off() {
-    passes(|| commit_in_a_task(Resource::new("db"), async |commit| commit.abort()));
-    passes(|| commit_in_a_task(Resource::new("db"), async |_| kill().await));
-    passes(|| commit_in_a_task(Resource::new("db").may_be_cut_off(), async |_| {}));
 }

@@ -4,7 +4,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Outcome, Rule, Search, Source, kill, run_and_stop, shutdown_requested, stops_within};
+use winddown_harness::fake::World;
+use winddown_harness::{Outcome, Rule, Search, kill, run_and_stop, shutdown_requested, stops_within};
 
 use crate::{Counter, GRACE, ms};
 
@@ -95,9 +96,8 @@ fn fakes_keep_their_times_on_the_real_clock() {
     Search::new().real_time().runs(3).check(move || {
         let seen = seen.clone();
         async move {
-            let (source, start) = (Source::new("events"), std::time::Instant::now());
-            source.emit_after(ms(20), ());
-            source.stream().recv().await;
+            let start = std::time::Instant::now();
+            World::current().actor("events").step("emit", ms(20)).wait().await;
             assert!(start.elapsed() >= ms(19));
             seen.add();
             shutdown_requested().await;

@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 pub use queue::QueueSetUp;
 use winddown_broker::Queue;
+use winddown_fakes::platform::Platform;
 use winddown_harness::Work;
 use winddown_harness::fake::{Shared, World};
 use winddown_harness::file::{Census, FileError, Scenario, Value};
-use winddown_harness::platform::Platform;
 #[cfg(unix)]
 use winddown_process::Program;
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Events, Rule, Source, Work, shutdown_requested, stops_within};
+use winddown_fakes::{Events, Source};
+use winddown_harness::{Rule, Work, shutdown_requested, stops_within};
 
 use super::GRACE;
 use crate::catalogue::{Entry, Twin};

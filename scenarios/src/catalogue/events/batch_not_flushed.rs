@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, run_and_stop};
+use winddown_fakes::{ListenerHandle, Resource, Source};
+use winddown_harness::{Ledger, Rule, run_and_stop};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};

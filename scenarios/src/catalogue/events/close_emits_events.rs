@@ -2,9 +2,8 @@
 //! requests that are still open, and each failure is one more event, whose handler reads from the closed page.
 
 use tokio_util::task::TaskTracker;
-use winddown_harness::{
-    Collector, ListenerHandle, Resource, Rule, Source, Window, delay, shutdown_requested, stops_within,
-};
+use winddown_fakes::{Collector, ListenerHandle, Resource, Source};
+use winddown_harness::{Rule, Window, delay, shutdown_requested, stops_within};
 
 use super::GRACE;
 use crate::catalogue::{Entry, Twin};

@@ -3,7 +3,8 @@
 
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Events, Ledger, Rule, Window, delay, run_and_stop};
+use winddown_fakes::Events;
+use winddown_harness::{Ledger, Rule, Window, delay, run_and_stop};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};

@@ -5,7 +5,8 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use tokio::sync::Notify;
-use winddown_harness::{Events, Ledger, Rule, shutdown_requested, stops_within};
+use winddown_fakes::Events;
+use winddown_harness::{Ledger, Rule, shutdown_requested, stops_within};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};

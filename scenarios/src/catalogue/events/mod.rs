@@ -11,7 +11,8 @@ mod spare_sender;
 
 use std::time::Duration;
 
-use winddown_harness::{Ledger, Source};
+use winddown_fakes::Source;
+use winddown_harness::Ledger;
 
 use super::Entry;
 

@@ -2,7 +2,8 @@
 //! future, and with it the event that it had taken.
 
 use tokio_util::sync::CancellationToken;
-use winddown_harness::{Events, Ledger, Resource, Rule, run_and_stop};
+use winddown_fakes::{Events, Resource};
+use winddown_harness::{Ledger, Rule, run_and_stop};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};

@@ -5,7 +5,8 @@
 use std::sync::{Arc, Mutex};
 
 use tokio::task::JoinHandle;
-use winddown_harness::{Collector, ListenerHandle, Resource, Rule, Source, shutdown_requested, stops_within};
+use winddown_fakes::{Collector, ListenerHandle, Resource, Source};
+use winddown_harness::{Rule, shutdown_requested, stops_within};
 
 use super::GRACE;
 use crate::catalogue::{Entry, Twin};

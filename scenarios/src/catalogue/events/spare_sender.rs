@@ -3,7 +3,8 @@
 
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::task::JoinHandle;
-use winddown_harness::{Ledger, ListenerHandle, Resource, Rule, Source, shutdown_requested, stops_within};
+use winddown_fakes::{ListenerHandle, Resource, Source};
+use winddown_harness::{Ledger, Rule, shutdown_requested, stops_within};
 
 use super::{GRACE, owed_events};
 use crate::catalogue::{Entry, Twin};

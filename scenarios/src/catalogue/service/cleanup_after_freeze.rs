@@ -2,8 +2,9 @@
 //! handler returns. If no invocation follows, the task gets only the shutdown: nothing without an extension, 500 ms
 //! with an internal one, about 300 ms with external ones. The fix writes the record before returning.
 
-use winddown_harness::platform::Platform;
-use winddown_harness::{Ledger, Resource, Rule, Window};
+use winddown_fakes::Resource;
+use winddown_fakes::platform::Platform;
+use winddown_harness::{Ledger, Rule, Window};
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

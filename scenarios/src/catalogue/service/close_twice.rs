@@ -6,8 +6,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use tokio::sync::OnceCell;
-use winddown_harness::platform::Platform;
-use winddown_harness::{Resource, Rule, Window, delay};
+use winddown_fakes::Resource;
+use winddown_fakes::platform::Platform;
+use winddown_harness::{Rule, Window, delay};
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

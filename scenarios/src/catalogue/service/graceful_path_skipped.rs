@@ -2,8 +2,9 @@
 //! time and loses nothing that it looks at, and it has run none of the code that it is meant to test. The fix tests
 //! with the production setting.
 
-use winddown_harness::platform::{Platform, exit};
-use winddown_harness::{Resource, Rule, phase};
+use winddown_fakes::platform::{Platform, exit};
+use winddown_fakes::{Resource, phase};
+use winddown_harness::Rule;
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

@@ -2,8 +2,8 @@
 //! connections that are idle at that moment is not enough: one that is busy turns idle a little later, and stays. The
 //! fix tells every connection to close once it is idle.
 
-use winddown_harness::platform::Platform;
-use winddown_harness::platform::rules::SIGKILL;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::platform::rules::SIGKILL;
 use winddown_http::{Client, Listener};
 
 use super::server::{Closes, Server};

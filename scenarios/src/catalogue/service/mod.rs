@@ -15,7 +15,7 @@ mod two_signal_owners;
 
 use std::time::Duration;
 
-use winddown_harness::signal::unix::{Signal, SignalKind, signal};
+use winddown_fakes::signal::unix::{Signal, SignalKind, signal};
 
 use super::Entry;
 

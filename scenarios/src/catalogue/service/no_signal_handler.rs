@@ -1,11 +1,11 @@
 //! The service stops cleanly on Ctrl-C, which is all that a developer ever sends it. A platform sends SIGTERM. With no
 //! handler that kills an ordinary process at once. PID 1 of a container discards it, and runs on until SIGKILL.
 
-use winddown_harness::Resource;
-use winddown_harness::platform::Platform;
-use winddown_harness::platform::rules::SIGKILL;
-use winddown_harness::signal::ctrl_c;
-use winddown_harness::signal::rules::UNHANDLED;
+use winddown_fakes::Resource;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::platform::rules::SIGKILL;
+use winddown_fakes::signal::ctrl_c;
+use winddown_fakes::signal::rules::UNHANDLED;
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

@@ -5,8 +5,9 @@
 use std::pin::Pin;
 
 use tokio_util::sync::CancellationToken;
-use winddown_harness::platform::Platform;
-use winddown_harness::{Resource, Rule, phase};
+use winddown_fakes::platform::Platform;
+use winddown_fakes::{Resource, phase};
+use winddown_harness::Rule;
 
 use super::{SECOND, sigterm};
 use crate::catalogue::{Entry, Twin};

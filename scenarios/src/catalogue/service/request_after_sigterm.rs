@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use winddown_harness::platform::Platform;
+use winddown_fakes::platform::Platform;
 use winddown_http::{Client, Listener, rules};
 
 use super::server::Server;

@@ -2,8 +2,9 @@
 //! then aborts the cleanup, or, in a handler that loops, starts it again. The fix cleans up once, and leaves later
 //! signals unread.
 
-use winddown_harness::platform::{Platform, exit};
-use winddown_harness::{Resource, Rule, phase};
+use winddown_fakes::platform::{Platform, exit};
+use winddown_fakes::{Resource, phase};
+use winddown_harness::Rule;
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

@@ -2,9 +2,10 @@
 //! If the start-up is raced against the signal instead, it is dropped half-built, with a lock taken that nothing will
 //! give back. The fix listens first, finishes starting, and then finds the signal waiting in its listener.
 
-use winddown_harness::platform::Platform;
-use winddown_harness::signal::rules::UNHANDLED;
-use winddown_harness::{Ledger, Resource, Rule};
+use winddown_fakes::Resource;
+use winddown_fakes::platform::Platform;
+use winddown_fakes::signal::rules::UNHANDLED;
+use winddown_harness::{Ledger, Rule};
 
 use super::sigterm;
 use crate::catalogue::{Entry, Twin};

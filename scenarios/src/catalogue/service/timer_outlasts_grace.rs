@@ -4,9 +4,9 @@
 
 use std::time::Duration;
 
-use winddown_harness::Resource;
-use winddown_harness::platform::rules::SIGKILL;
-use winddown_harness::platform::{Platform, exit};
+use winddown_fakes::Resource;
+use winddown_fakes::platform::rules::SIGKILL;
+use winddown_fakes::platform::{Platform, exit};
 
 use super::{SECOND, sigterm};
 use crate::catalogue::{Entry, Twin};

@@ -4,8 +4,9 @@
 
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
-use winddown_harness::platform::{Ended, Platform};
-use winddown_harness::{Rule, Work, expect_sequence, mark, phase};
+use winddown_fakes::phase;
+use winddown_fakes::platform::{Ended, Platform};
+use winddown_harness::{Rule, Work, expect_sequence, mark};
 use winddown_http::{Client, Listener};
 
 use super::server::Server;

@@ -1,0 +1,181 @@
+//! One run's handlers and listeners.
+
+use std::collections::BTreeMap;
+use std::sync::MutexGuard;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use super::Sig;
+use super::kind::{DefaultAction, Kind};
+use super::rules::{SEVERAL_OWNERS, UNHANDLED};
+use winddown_harness::Violation;
+use winddown_harness::fake::source_line;
+use winddown_harness::fake::{Actor, Shared, Site, World};
+
+/// What a signal met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Arrival {
+    Handled,
+    /// It is ignored by default, or the program is PID 1, which has no default actions.
+    Discarded,
+    Fatal,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table {
+    pub(super) actor: Actor,
+    state: Shared<Handlers>,
+}
+
+#[derive(Debug, Default)]
+struct Handlers {
+    epoch: u32,
+    started: Duration,
+    is_pid_1: bool,
+    /// tokio never takes a handler down again.
+    installed: Vec<Kind>,
+    one_owner: Vec<Kind>,
+    listeners: BTreeMap<u64, Waiting>,
+    next_id: u64,
+}
+
+#[derive(Debug)]
+struct Waiting {
+    signal: Kind,
+    site: Site,
+    /// Any number of signals between two receives are one event.
+    pending: bool,
+    waker: Option<Waker>,
+}
+
+impl Table {
+    pub(crate) fn of(world: &World) -> Table {
+        world.shared(|| Table { actor: world.actor("signal"), state: Shared::default() })
+    }
+
+    /// A successor starts with no handlers.
+    fn lock(&self) -> MutexGuard<'_, Handlers> {
+        let (mut state, epoch) = (self.state.lock(), self.actor.world().epoch());
+        if epoch > state.epoch {
+            (state.epoch, state.started) = (epoch, self.actor.world().now());
+            state.installed.clear();
+            state.listeners.clear();
+        }
+        state
+    }
+
+    pub(crate) fn run_as_pid_1(&self, is_pid_1: bool) {
+        self.lock().is_pid_1 = is_pid_1;
+    }
+
+    pub(crate) fn is_handled(&self, signal: Sig) -> bool {
+        self.lock().installed.contains(&Kind::Named(signal))
+    }
+
+    pub(crate) fn has_listener(&self, signal: Sig) -> bool {
+        self.lock().listeners.values().any(|listener| listener.signal == Kind::Named(signal))
+    }
+
+    pub(super) fn is_in_first_instant(&self) -> bool {
+        self.lock().started == self.actor.world().now()
+    }
+
+    pub(super) fn expect_one_owner(&self, signal: Sig) {
+        self.lock().one_owner.push(Kind::Named(signal));
+        let never_sent = || format!("{signal} is expected to have one owner, and no run sent it");
+        self.actor.require(signal.name(), || Violation::new(winddown_harness::Rule::UNREACHED, never_sent()));
+    }
+
+    pub(super) fn listen(&self, signal: Kind, site: Site) -> Listener {
+        // Scripts count these events, so they are kept for the handlers that a stop depends on.
+        if matches!(signal, Kind::Named(_)) && signal.default_action() == DefaultAction::Terminate {
+            self.actor.event("listen").at(site).say(|| format!("listens for {signal}"));
+        }
+        let mut state = self.lock();
+        if !state.installed.contains(&signal) {
+            state.installed.push(signal);
+        }
+        state.next_id += 1;
+        let id = state.next_id;
+        state.listeners.insert(id, Waiting { signal, site, pending: false, waker: None });
+        Listener { state: self.state.clone(), id }
+    }
+
+    pub(crate) fn deliver(&self, signal: Sig) -> Arrival {
+        self.arrive(Kind::Named(signal))
+    }
+
+    /// Delivers a signal, and fails the run if that is the end of the program.
+    pub(super) fn send(&self, signal: Kind) {
+        let is_noticed = signal.default_action() != DefaultAction::Ignore || self.lock().installed.contains(&signal);
+        // Every child's exit sends SIGCHLD, which is no part of the story unless the program listens.
+        if (is_noticed || matches!(signal, Kind::Named(_))) && self.arrive(signal) == Arrival::Fatal {
+            self.fail_of(signal);
+        }
+    }
+
+    fn arrive(&self, signal: Kind) -> Arrival {
+        let (mut state, is_ignored) = (self.lock(), signal.default_action() == DefaultAction::Ignore);
+        let arrival = match (state.installed.contains(&signal), state.is_pid_1 || is_ignored) {
+            (true, _) => Arrival::Handled,
+            (false, true) => Arrival::Discarded,
+            (false, false) => Arrival::Fatal,
+        };
+        let (mut sites, mut wakers) = (Vec::new(), Vec::new());
+        for listener in state.listeners.values_mut().filter(|listener| listener.signal == signal) {
+            listener.pending = true;
+            sites.push(listener.site);
+            wakers.extend(listener.waker.take());
+        }
+        let is_contested = sites.len() > 1 && state.one_owner.contains(&signal);
+        drop(state);
+        self.actor.event(signal.event()).say(|| match (arrival, sites.len()) {
+            (Arrival::Fatal, _) => format!("{signal} finds no handler, and ends the program"),
+            (Arrival::Discarded, _) if is_ignored => format!("{signal} finds no handler, and is ignored"),
+            (Arrival::Discarded, _) => format!("{signal} finds no handler in PID 1, and is discarded"),
+            (Arrival::Handled, 0) => format!("{signal} is swallowed: its listeners are gone"),
+            (Arrival::Handled, 1) => format!("{signal} reaches its listener"),
+            (Arrival::Handled, listeners) => format!("{signal} reaches {listeners} listeners"),
+        });
+        if is_contested {
+            let lines: Vec<_> = sites.iter().map(|site| format!("listener at {}", source_line(site))).collect();
+            let violation = Violation::new(SEVERAL_OWNERS, format!("{signal} reached {} listeners", sites.len()));
+            self.actor.world().fail(violation.detail(lines.join("\n")));
+        }
+        wakers.into_iter().for_each(Waker::wake);
+        arrival
+    }
+
+    pub(crate) fn fail_unhandled(&self, signal: Sig) {
+        self.fail_of(Kind::Named(signal));
+    }
+
+    fn fail_of(&self, signal: Kind) {
+        let effect = if signal.default_action() == DefaultAction::Terminate { "ended" } else { "suspended" };
+        self.actor.fail(UNHANDLED, format!("{signal} {effect} the program at once, because it had no handler"));
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Listener {
+    state: Shared<Handlers>,
+    id: u64,
+}
+
+impl Listener {
+    pub(super) fn poll(&self, cx: &mut Context<'_>) -> Poll<()> {
+        let mut state = self.state.lock();
+        let Some(waiting) = state.listeners.get_mut(&self.id) else { return Poll::Pending };
+        if std::mem::take(&mut waiting.pending) {
+            return Poll::Ready(());
+        }
+        waiting.waker = Some(cx.waker().clone());
+        Poll::Pending
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let _gone = self.state.lock().listeners.remove(&self.id);
+    }
+}

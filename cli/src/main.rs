@@ -37,7 +37,7 @@ fn main() -> ExitCode {
         Command::Reproduce(args) => reproduce::run(&args),
         Command::Exec(args) => exec::run(&args),
         #[cfg(target_os = "linux")]
-        Command::ExecHelper(helper) => helper.run(),
+        Command::ExecHelper(helper) => helper.run().map(|()| status::Status::AsExpected).map_err(Into::into),
         Command::Run(args) => run::run(&args),
     })
 }

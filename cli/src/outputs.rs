@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use winddown_harness::Page;
-use winddown_scenarios::FileReport;
+use winddown_scenarios::internal::FileReport;
 
 use crate::run::junit;
 

@@ -12,8 +12,7 @@
 mod aws_sdk;
 mod client;
 mod fake;
-#[doc(hidden)]
-pub mod model;
+mod model;
 mod queue;
 pub mod rules;
 #[cfg(feature = "sqs")]
@@ -26,3 +25,12 @@ pub use model::{
     Settings,
 };
 pub use queue::Queue;
+
+/// What winddown's other packages share. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::fake::serve_externally;
+    pub use crate::model::{Broker, Change, Choices, Predictable, QueueId, Redrive, Settings};
+    #[cfg(feature = "sqs")]
+    pub use crate::sqs::serve::answer;
+}

@@ -1,4 +1,4 @@
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use winddown_harness::fake::World;
 use winddown_harness::{Window, Work};
@@ -24,15 +24,14 @@ impl Queue {
 
     /// The same in a given world, for a driver that is not tokio.
     #[track_caller]
-    #[doc(hidden)]
     pub fn of(world: &World, name: &str) -> Queue {
         let fake = Fake::of(world);
         let mut state = fake.state.lock();
-        let fifo = name.ends_with(".fifo");
-        let settings = Settings { fifo, content_based_deduplication: fifo, ..Settings::default() };
-        let queue =
-            state.broker.lookup(name).map_or_else(|| state.broker.create_queue(world.now(), name, settings), Ok);
-        state.absorb(&fake);
+        let queue = state
+            .broker
+            .lookup(name)
+            .map_or_else(|| state.broker.create_queue(world.now(), name, Settings::for_name(name)), Ok);
+        state.apply_changes(&fake);
         drop(state);
         Queue(Client { queue: valid(queue), fake })
     }
@@ -109,13 +108,6 @@ impl Queue {
         self
     }
 
-    /// For a run on the real clock that began at `start`: the SQS protocol gives every queue of the run real
-    /// timestamps, and message ids that no other run has. Those ids are no keys for [`Queue::work`].
-    pub fn dated_from(self, start: SystemTime) -> Queue {
-        self.0.fake.state.lock().broker.real_epoch = start.duration_since(SystemTime::UNIX_EPOCH).ok();
-        self
-    }
-
     /// Sets how long a reply is on its way. The default is from 1 to 20 ms, and it is never less than 1 ms.
     #[track_caller]
     pub fn reply_time(self, window: impl Into<Window>) -> Queue {
@@ -167,7 +159,7 @@ impl Queue {
         let Client { fake, queue } = &self.0;
         let mut state = fake.state.lock();
         let counts = state.broker.counts(fake.world.now(), *queue);
-        state.absorb(fake);
+        state.apply_changes(fake);
         counts
     }
 

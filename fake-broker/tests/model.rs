@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use winddown_broker::model::{
-    Broker, Change, Error, ErrorKind, Luck, Message, MessageId, NewMessage, Predictable, QueueId, Receipt, Receive,
-    Redrive, Settings,
-};
+use winddown_broker::internal::{Broker, Change, Choices, Predictable, QueueId, Redrive};
+use winddown_broker::{Error, ErrorKind, Message, MessageId, NewMessage, Receipt, Receive, Settings};
 
 fn secs(seconds: u64) -> Duration {
     Duration::from_secs(seconds)
@@ -49,18 +47,18 @@ impl Bench {
         self.claim(Receive::up_to(1))[0].receipt()
     }
 
-    fn delete(&mut self, receipt: Receipt, luck: &mut dyn Luck) -> Result<(), Error> {
-        self.broker.delete(self.now, self.queue, receipt, luck)
+    fn delete(&mut self, receipt: Receipt, choices: &mut dyn Choices) -> Result<(), Error> {
+        self.broker.delete(self.now, self.queue, receipt, choices)
     }
 
-    fn hide(&mut self, receipt: Receipt, seconds: u64, luck: &mut dyn Luck) -> Result<(), Error> {
-        self.broker.change_visibility(self.now, self.queue, receipt, secs(seconds), luck)
+    fn hide(&mut self, receipt: Receipt, seconds: u64, choices: &mut dyn Choices) -> Result<(), Error> {
+        self.broker.change_visibility(self.now, self.queue, receipt, secs(seconds), choices)
     }
 }
 
 struct Unlucky;
 
-impl Luck for Unlucky {
+impl Choices for Unlucky {
     fn honours_replaced_receipt(&mut self) -> bool {
         false
     }
@@ -271,11 +269,15 @@ fn a_message_that_sqs_would_refuse_is_refused() {
     let standard = Settings { max_message_size: 1024, ..Settings::default() };
     let fifo = Settings { fifo: true, ..Settings::default() };
     let plain = || NewMessage::new("a");
+    let send = |settings: &Settings, message: &NewMessage| {
+        let Bench { mut broker, queue, now } = Bench::new(settings.clone());
+        broker.send(now, queue, message.clone())
+    };
     let identified = || plain().deduplication_id("id");
     // The attribute's name, type and value count too: 4, 6 and 5 bytes.
     let sized = |bytes: usize| NewMessage::new("a".repeat(bytes - 15)).attribute("kind", "photo");
     for (settings, message) in [(&standard, sized(1024)), (&fifo, identified().group("g").delay(secs(0)))] {
-        message.check(settings).unwrap();
+        send(settings, &message).unwrap();
     }
     let refused = [
         (&standard, sized(1025)),
@@ -290,7 +292,7 @@ fn a_message_that_sqs_would_refuse_is_refused() {
         (&fifo, plain().group("g")),
     ];
     for (settings, message) in refused {
-        assert!(message.check(settings).is_err(), "{message:?}");
+        assert!(send(settings, &message).is_err(), "{message:?}");
     }
 }
 

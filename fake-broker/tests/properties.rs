@@ -5,7 +5,8 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
-use winddown_broker::model::{Broker, Message, NewMessage, Predictable, Receive, Settings};
+use winddown_broker::internal::{Broker, Predictable};
+use winddown_broker::{Message, NewMessage, Receive, Settings};
 
 #[derive(Clone, Debug)]
 enum Call {

@@ -4,12 +4,12 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use winddown_broker::model::Broker;
+use winddown_broker::internal::{self, Broker};
 use winddown_broker::sqs::{self, Response};
 
 fn ask(broker: &mut Broker, operation: &str, request: Value) -> (Response, Value) {
     let response =
-        sqs::answer(broker, Duration::ZERO, &format!("AmazonSQS.{operation}"), request.to_string().as_bytes());
+        internal::answer(broker, Duration::ZERO, &format!("AmazonSQS.{operation}"), request.to_string().as_bytes());
     let body = serde_json::from_slice(&response.body).unwrap();
     (response, body)
 }
@@ -45,7 +45,7 @@ fn an_unsupported_operation_is_refused_by_name() {
 #[test]
 fn a_malformed_request_is_refused_with_its_cause() {
     let mut broker = with_queues(&["jobs"]);
-    let response = sqs::answer(&mut broker, Duration::ZERO, "AmazonSQS.SendMessage", b"{\"QueueUrl\":");
+    let response = internal::answer(&mut broker, Duration::ZERO, "AmazonSQS.SendMessage", b"{\"QueueUrl\":");
     assert!(String::from_utf8(response.body).unwrap().contains("line 1 column 12"));
     for (operation, request, cause) in [
         ("SendMessage", json!({}), "must contain QueueUrl"),

@@ -7,7 +7,7 @@ use syn::{Error, ItemFn, Meta, ReturnType, Token, parse_macro_input};
 
 /// Makes an `async fn` a test that runs under the search, as `winddown::check` would run it.
 ///
-/// Each argument calls the method of that name on `winddown::Search`: `#[winddown::test(runs = 2000, real_time)]`.
+/// Each argument calls the method of that name on `winddown::Search`: `#[winddown::test(runs = 2000, nearest_pass)]`.
 /// The function may return a `Result`, whose error fails the run.
 #[proc_macro_attribute]
 pub fn test(settings: TokenStream, function: TokenStream) -> TokenStream {

@@ -85,11 +85,18 @@ pub struct Delays {
     total: Duration,
 }
 
+/// What to make of the time that the serving thread waited for a core.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnWaits {
+    /// It may have been holding something back from the tree.
+    Count,
+    /// The tree was not waiting for it.
+    Ignore,
+}
+
 impl Delays {
     /// The total since the first call. Threads wait side by side, so each interval counts its longest wait.
-    ///
-    /// The serving thread's own waits count only if it was `holding` something back from the tree.
-    pub fn update(&mut self, snapshot: &Snapshot, holding: bool) -> Duration {
+    pub fn update(&mut self, snapshot: &Snapshot, own_waits: OwnWaits) -> Duration {
         let own = CpuTimes::current().unwrap_or_default().queued;
         let mut longest = Duration::ZERO;
         for thread in &snapshot.threads {
@@ -97,7 +104,7 @@ impl Delays {
             longest = longest.max(thread.times.queued.saturating_sub(before.unwrap_or_default()));
         }
         if let Some(before) = self.own.replace(own) {
-            self.total += if holding { longest.max(own.saturating_sub(before)) } else { longest };
+            self.total += if own_waits == OwnWaits::Count { longest.max(own.saturating_sub(before)) } else { longest };
         }
         self.total
     }

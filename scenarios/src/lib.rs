@@ -16,13 +16,16 @@ mod shell;
 mod subjects;
 mod test_main;
 
-#[doc(hidden)]
-pub use find::find_files;
-#[doc(hidden)]
-pub use report::{CaseReport, FileReport};
-pub use set_up::{Fakes, QueueSetUp};
-#[doc(hidden)]
-pub use subjects::Prepared;
+pub use set_up::Fakes;
 pub use subjects::Subjects;
+
+/// What winddown's other packages share. It may change in any release.
 #[doc(hidden)]
-pub use {run::Runner, shell::shell_word};
+pub mod internal {
+    pub use crate::find::find_files;
+    pub use crate::report::{CaseReport, FileReport};
+    pub use crate::run::Runner;
+    pub use crate::set_up::QueueSetUp;
+    pub use crate::shell::shell_word;
+    pub use crate::subjects::{Prepared, with_commands};
+}

@@ -35,7 +35,7 @@ pub struct CaseReport {
     pub must_break: Option<String>,
     /// The verdict of its search.
     pub outcome: Outcome,
-    /// How long that took, in real time.
+    /// How long that took.
     pub took: Duration,
 }
 

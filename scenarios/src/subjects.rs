@@ -22,7 +22,7 @@ pub struct Subjects {
     commands: Option<PrepareCommand>,
 }
 
-/// A subject that is ready to run. See [`Subjects::commands`].
+/// A subject that is ready to run. See [`with_commands`].
 pub struct Prepared {
     /// Makes the search that it is given, which has the file's steps, expectations and settings.
     pub run: Box<dyn Fn(Search) -> Outcome>,
@@ -53,21 +53,11 @@ impl Subjects {
 
     /// Every twin of the catalogue, as `entry/twin`.
     #[cfg(feature = "catalogue")]
-    #[doc(hidden)]
     pub fn of_catalogue() -> Subjects {
         let twins = crate::catalogue::entries().flat_map(|entry| entry.twins.iter().map(move |twin| (entry, twin)));
         twins.fold(Subjects::new(), |subjects, (entry, twin)| {
             subjects.add(&format!("{}/{}", entry.name, twin.name), |_| (twin.body)())
         })
-    }
-
-    /// Lets files have an `[exec]` table in place of a subject. `prepare` reads that table.
-    ///
-    /// Such files run one at a time. A saved failure has a copy of the table, and lies in another folder.
-    #[doc(hidden)]
-    pub fn commands(mut self, prepare: PrepareCommand) -> Subjects {
-        self.commands = Some(prepare);
-        self
     }
 
     pub(crate) fn prepare(&self, scenario: &Scenario, case: &Case, set_up: &Arc<SetUp>) -> Result<Prepared, FileError> {
@@ -98,6 +88,13 @@ impl Subjects {
             false => case.place.unknown("subject", self.bodies.keys().map(String::as_str)),
         }
     }
+}
+
+/// Lets files have an `[exec]` table in place of a subject. `prepare` reads that table.
+///
+/// Such files run one at a time. A saved failure has a copy of the table, and lies in another folder.
+pub fn with_commands(subjects: Subjects, prepare: PrepareCommand) -> Subjects {
+    Subjects { commands: Some(prepare), ..subjects }
 }
 
 impl fmt::Debug for Subjects {

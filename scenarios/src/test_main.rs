@@ -11,8 +11,12 @@ use winddown_harness::fake::Printable;
 use winddown_harness::file::FileError;
 use winddown_harness::{Overrides, Page};
 
+use crate::find::find_files;
 use crate::flags::Flags;
-use crate::{FileReport, Runner, Subjects, find_files, shell_word};
+use crate::report::FileReport;
+use crate::run::Runner;
+use crate::shell::shell_word;
+use crate::subjects::Subjects;
 
 impl Subjects {
     /// Is the `main` of a test target with `harness = false`: each file in and below `folder` becomes one test.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use winddown_harness::fake::{Shared, World};
 use winddown_harness::file::{Saved, Scenario};
 use winddown_harness::{Overrides, Script, choose, delay, mark, shutdown_requested};
-use winddown_scenarios::{Fakes, FileReport, Runner, Subjects, find_files};
+use winddown_scenarios::internal::{FileReport, Runner, find_files};
+use winddown_scenarios::{Fakes, Subjects};
 
 fn scratch() -> PathBuf {
     let folder =

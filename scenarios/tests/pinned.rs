@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use winddown_harness::Overrides;
 use winddown_harness::file::Scenario;
+use winddown_scenarios::Subjects;
 use winddown_scenarios::catalogue::entries;
-use winddown_scenarios::{Runner, Subjects, find_files};
+use winddown_scenarios::internal::{Runner, find_files};
 
 const HOW: &str = "`cargo run -p winddown-scenarios --example pin` writes the files that are missing";
 

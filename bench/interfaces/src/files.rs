@@ -1,7 +1,8 @@
 //! Scenario files that replay one ordering, as saved failures and regression tests do.
 
 use bench_protocol::interfaces::Timing;
-use winddown::scenarios::{Fakes, Runner, Subjects, find_files};
+use winddown::scenarios::internal::{Runner, find_files};
+use winddown::scenarios::{Fakes, Subjects};
 
 use crate::measure::{finish, timed};
 

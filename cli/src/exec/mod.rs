@@ -1,34 +1,75 @@
-//! `winddown exec`: the same checks, against a real program on the real clock.
-//!
-//! A run moves in lockstep with the program. The world takes its next step, such as a reply or the stop request,
-//! only when every thread of the program waits, so an ordering does not depend on the machine's speed.
+//! The command line of `exec`.
 
-mod answer;
-mod args;
-mod aws;
-mod calm;
-mod conclusion;
-mod environment;
-mod evidence;
-mod fakes;
-mod file;
-mod helper;
-mod hub;
-mod lockstep;
-mod orderings;
-mod output;
-mod port;
-mod process;
-mod queues;
-mod rules;
-mod run;
-mod search;
-mod shell;
-mod stand_in;
-mod subject;
-mod verdict;
-mod watch;
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Instant;
 
-pub use args::{Args, run};
-pub use file::prepare;
-pub use helper::Helper;
+pub use winddown_exec::{Helper, prepare};
+use winddown_exec::{QueueSetting, Subject, TableText, is_vacuous, judge};
+use winddown_harness::{Outcome, Overrides, Page, Rule};
+use winddown_scenarios::internal::{CaseReport, FileReport, shell_word};
+
+use crate::outputs::Outputs;
+use crate::status::{Ended, Status};
+
+/// Sends a real program SIGTERM at each distinct step, in real time, and checks what it leaves behind
+#[derive(clap::Args)]
+pub struct Args {
+    // It reads the subject's flags, so it comes before they are taken.
+    #[command(flatten)]
+    table: TableText,
+    #[command(flatten)]
+    subject: Subject,
+    /// Set visibility_timeout, receive_wait, dead_letters or redelivery, as in the [queue] table of a scenario file
+    #[arg(long, value_name = "[QUEUE.]KEY=VALUE", requires = "sqs")]
+    queue: Vec<QueueSetting>,
+    /// Make at most this many runs [default: 40]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    runs: Option<u64>,
+    /// Save a failure here as a scenario file, and first replay those that are there
+    #[arg(long, value_name = "DIR")]
+    failures: Option<OsString>,
+    #[command(flatten)]
+    outputs: Outputs,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: &Args) -> Ended {
+    let mut overrides = Overrides::from_env()?;
+    overrides.runs = args.runs.or(overrides.runs);
+    overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
+    let title = args.subject.command.join(" ".as_ref()).to_string_lossy().into_owned();
+    let outputs = args.outputs.checked(overrides.html.clone(), args.subject.command.iter().take(1).map(Path::new))?;
+
+    let start = Instant::now();
+    let mut outcome = judge(args.subject.clone(), &args.table, &args.queue, &overrides, &title)?;
+    if let Outcome::Failed(failure) = &mut outcome {
+        if failure.rule == Rule::MISUSE {
+            let detail = failure.detail.as_ref().map(|detail| format!("\n{detail}"));
+            return Err((failure.message.clone() + &detail.unwrap_or_default()).into());
+        }
+        failure.replay = failure.token.as_deref().map(replay_command);
+    }
+    if args.json {
+        crate::json::write(&mut io::stdout(), &outcome)?
+    } else {
+        writeln!(io::stdout(), "{outcome}")?
+    }
+    let mut report = FileReport::default();
+    (report.path, report.cases) = ("exec".into(), vec![CaseReport::new(&title, outcome.clone(), start.elapsed())]);
+    let page = || {
+        let mut page = Page::new();
+        page.add(&title, &outcome, None);
+        page
+    };
+    outputs.write(page, &[report])?;
+    Ok(if is_vacuous(&outcome) { Status::Untested } else { Status::of(outcome.failure().is_none()) })
+}
+
+/// This very command line, under `token`.
+fn replay_command(token: &str) -> String {
+    format!("WINDDOWN_REPLAY={token} {}", std::env::args_os().map(shell_word).collect::<Vec<_>>().join(" "))
+}

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use winddown_harness::file::{FileError, Scenario, Value};
-use winddown_scenarios::Prepared;
+use winddown_scenarios::internal::Prepared;
 
 use crate::status::Ended;
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use winddown_scenarios::{CaseReport, FileReport};
+use winddown_scenarios::internal::{CaseReport, FileReport};
 
 pub fn write(out: &mut impl Write, reports: &[FileReport]) -> io::Result<()> {
     let subject = |case: &CaseReport| {

@@ -8,7 +8,7 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use winddown_harness::fake::Printable;
 use winddown_harness::file::Format;
-use winddown_scenarios::FileReport;
+use winddown_scenarios::internal::FileReport;
 
 pub const FORMAT: Format = Format { name: "the JUnit report", start: "<?xml", mark: r#"<testsuites name="winddown""# };
 

@@ -14,7 +14,8 @@ use std::sync::mpsc;
 use indicatif::{ProgressBar, ProgressStyle};
 use winddown_harness::file::FileError;
 use winddown_harness::{Overrides, Page, Shard};
-use winddown_scenarios::{FileReport, Runner, Subjects, find_files, shell_word};
+use winddown_scenarios::Subjects;
+use winddown_scenarios::internal::{FileReport, Runner, find_files, shell_word, with_commands};
 
 use crate::outputs::Outputs;
 use crate::status::{Ended, Status};
@@ -83,7 +84,7 @@ pub fn run(args: &Args) -> Ended {
 }
 
 fn subjects() -> Subjects {
-    Subjects::of_catalogue().commands(crate::exec::prepare)
+    with_commands(Subjects::of_catalogue(), crate::exec::prepare)
 }
 
 fn overrides(args: &Args) -> Result<Overrides, String> {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use winddown_harness::fake::Printable;
-use winddown_scenarios::FileReport;
+use winddown_scenarios::internal::FileReport;
 
 /// A line for each subject, and the report of each surprise. With `in_full`, the other reports too.
 pub fn write_file(out: &mut impl Write, report: &FileReport, in_full: bool) -> io::Result<()> {

@@ -58,7 +58,7 @@ impl State {
     pub(super) fn enqueue(&mut self, fake: &Fake, queue: QueueId, message: NewMessage) {
         // The message was checked when it was sent, but the program may have deleted or changed the queue since.
         let _ = self.broker.send(fake.world.now(), queue, message);
-        self.absorb(fake);
+        self.apply_changes(fake);
     }
 
     fn expect_delivery(&mut self, queue: QueueId) {

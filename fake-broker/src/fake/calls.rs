@@ -1,11 +1,10 @@
 //! Every call but a receive: a request step, at which it takes effect, and a reply step.
 
-use std::future::poll_fn;
-use std::task::{Poll, Waker};
+use tokio::sync::oneshot;
+use tokio::task::unconstrained;
+use winddown_harness::fake::{Actor, Site};
 
-use winddown_harness::fake::{Actor, Shared, Site};
-
-use super::faults::SearchedLuck;
+use super::faults::SearchedChoices;
 use super::{Fake, REPLY, REQUEST, State, act, outlives_client};
 use crate::model::{Call, Change, Error, Operation, Predictable, QueueId};
 
@@ -33,25 +32,16 @@ fn describe<T>(call: &Call<T>, queue: &str) -> String {
     }
 }
 
-struct Mailbox<T> {
-    reply: Option<Result<T, Error>>,
-    waker: Option<Waker>,
-    abandoned: bool,
-}
-
-/// The client's end of a call.
-struct Caller<T> {
-    mailbox: Shared<Mailbox<T>>,
-    actor: Actor,
+/// Tells of a call that the client drops before its reply.
+struct Unanswered<'a> {
+    actor: &'a Actor,
     name: &'static str,
     site: Option<Site>,
-    answered: bool,
 }
 
-impl<T> Drop for Caller<T> {
+impl Drop for Unanswered<'_> {
     fn drop(&mut self) {
-        if !self.answered && self.actor.world().is_live() {
-            self.mailbox.lock().abandoned = true;
+        if self.actor.world().is_live() {
             act(self.actor.event("drop"), self.site, || format!("drops its {} call", self.name));
         }
     }
@@ -72,11 +62,11 @@ pub(crate) async fn round_trip<T: Send + 'static>(fake: Fake, call: Call<T>, sit
     act(if let Some(item) = item { event.item(item) } else { event }, site, || describe(&call, actor.name()));
     let _in_flight = actor.in_flight(name, site);
 
-    let mailbox = Shared::new(Mailbox { reply: None, waker: None, abandoned: false });
-    let mut caller = Caller { mailbox: mailbox.clone(), actor: actor.clone(), name, site, answered: false };
-    let epoch = fake.world.epoch();
-    caller.actor.step(request, REQUEST).then_unnoticed(move |_| {
-        let gone = mailbox.lock().abandoned || fake.world.epoch() != epoch;
+    let (sender, receiver) = oneshot::channel();
+    let (client, epoch) = (actor.clone(), fake.world.epoch());
+    let unanswered = Unanswered { actor: &client, name, site };
+    client.step(request, REQUEST).then_unnoticed(move |_| {
+        let gone = sender.is_closed() || fake.world.epoch() != epoch;
         if gone && !outlives_client(&actor) {
             return;
         }
@@ -90,25 +80,12 @@ pub(crate) async fn round_trip<T: Send + 'static>(fake: Fake, call: Call<T>, sit
             if let Err(error) = &result {
                 step.say(|| format!("the {name} fails with {error}"));
             }
-            let mut mailbox = mailbox.lock();
-            mailbox.reply = Some(result);
-            if let Some(waker) = mailbox.waker.take() {
-                waker.wake();
-            }
+            let _ = sender.send(result);
         });
     });
-    let result = poll_fn(|cx| {
-        let mut mailbox = caller.mailbox.lock();
-        mailbox.reply.take().map_or_else(
-            || {
-                mailbox.waker = Some(cx.waker().clone());
-                Poll::Pending
-            },
-            Poll::Ready,
-        )
-    })
-    .await;
-    caller.answered = true;
+    // A reply takes nothing from the task's budget, and a killed program gets none.
+    let Ok(result) = unconstrained(receiver).await else { return std::future::pending().await };
+    std::mem::forget(unanswered);
     result
 }
 
@@ -118,7 +95,7 @@ impl State {
             Some(queue) => self.apply_with_faults(fake, queue, call),
             None => (call.run)(&mut self.broker, fake.world.now(), &mut Predictable),
         };
-        self.absorb(fake);
+        self.apply_changes(fake);
         result
     }
 
@@ -130,9 +107,10 @@ impl State {
             receipts.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
             return Err(error);
         }
-        let mut luck = SearchedLuck { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
-        let result = run(&mut self.broker, fake.world.now(), &mut luck);
-        luck.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
+        let mut choices =
+            SearchedChoices { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
+        let result = run(&mut self.broker, fake.world.now(), &mut choices);
+        choices.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
         if operation == Operation::Release {
             // A release that comes too late to be accepted still shows that the program gave the message up.
             receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt));

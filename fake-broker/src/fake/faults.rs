@@ -1,7 +1,7 @@
 use winddown_harness::fake::Actor;
 use winddown_harness::{Rule, Violation};
 
-use crate::model::{Error, ErrorKind, Luck, MessageId, Operation, Receipt};
+use crate::model::{Choices, Error, ErrorKind, MessageId, Operation, Receipt};
 
 /// Something that can go wrong between a program and SQS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,14 +108,14 @@ impl Faults {
 }
 
 /// Leaves to the search what the model leaves open during one call.
-pub(super) struct SearchedLuck<'a> {
+pub(super) struct SearchedChoices<'a> {
     pub actor: &'a Actor,
     pub faults: &'a mut Faults,
     pub operation: Operation,
     pub failed: Vec<Receipt>,
 }
 
-impl Luck for SearchedLuck<'_> {
+impl Choices for SearchedChoices<'_> {
     fn honours_replaced_receipt(&mut self) -> bool {
         self.actor.choose("ignores_old_receipt", 2) == 0
     }

@@ -5,7 +5,7 @@ use winddown_harness::{Item, Rule, Violation};
 
 use super::lane::{Lane, Redelivery};
 use super::ledger::{BadKey, Entry};
-use super::polls::{Consumer, Progress};
+use super::polls::{Consumer, PollState};
 use super::{Fake, State, outlives_client};
 use crate::model::QueueId;
 use crate::rules;
@@ -15,7 +15,7 @@ const BY_ABORTED_RECEIVE: &str = "was taken by an aborted receive, and has to wa
 
 impl State {
     pub(super) fn judge(&mut self, fake: &Fake) {
-        // Loss first: it is the worst news, and the first violation is the one reported.
+        // Loss first: it is the worst, and the first violation is the one reported.
         self.judge_loss();
         for index in 0..self.lanes.len() {
             let lane = &self.lanes[index];
@@ -23,7 +23,8 @@ impl State {
                 lane.judge_message(number, entry);
                 lane.judge_lapse(number, entry);
             }
-            if !lane.ledger.sees_work && lane.ledger.entries().any(|(_, entry)| entry.was_delivered) {
+            let could_see_work = self.broker.external_epoch.is_none() && !lane.ledger.sees_work;
+            if could_see_work && lane.ledger.entries().any(|(_, entry)| entry.was_delivered) {
                 let name = lane.actor.name();
                 fake.world
                     .caveat(&format!("lost work was not checked on {name}: give its handler the queue's `work()`"));
@@ -36,7 +37,7 @@ impl State {
         if event == WorkEvent::Finished {
             // The model ends a timeout only when it is looked at, and it matters whether that was under the work.
             self.broker.advance(fake.world.now(), queue);
-            self.absorb(fake);
+            self.apply_changes(fake);
         }
         self.lane(queue).note_work(item, event);
     }
@@ -47,15 +48,15 @@ impl State {
             lane.ledger.kill();
             // A successor has every right to receive.
             lane.receives_forbidden = false;
-            let heard: Vec<_> = lane.polls.open.iter_mut().filter(|poll| poll.is_heard()).collect();
-            let ids: Vec<_> = heard
+            let listening: Vec<_> = lane.polls.open.iter_mut().filter(|poll| poll.has_listener()).collect();
+            let ids: Vec<_> = listening
                 .into_iter()
                 .map(|poll| {
                     poll.consumer = Consumer::Dead;
                     poll.id
                 })
                 .collect();
-            ids.into_iter().for_each(|id| lane.forsake(id));
+            ids.into_iter().for_each(|id| lane.abandon(id));
         }
     }
 
@@ -79,15 +80,15 @@ impl State {
         };
         let polls = lane.polls.open.iter().filter(|poll| at_fault(&poll.consumer));
         let polls: Vec<_> = polls
-            .map(|poll| (poll.id, poll.is_heard(), poll.claimed().first().map(|message| message.number())))
+            .map(|poll| (poll.id, poll.has_listener(), poll.claimed().first().map(|message| message.number())))
             .collect();
-        for (id, heard, claimed) in polls {
+        for (id, listening, claimed) in polls {
             if self.lane(queue).redelivery == Redelivery::Any {
                 claimed.inspect(|_| self.lane(queue).actor.count("redelivery"));
                 continue;
             }
-            let Some(number) = claimed.or_else(|| self.live_on(fake, queue, id)) else { continue };
-            let (rule, what) = if heard {
+            let Some(number) = claimed.or_else(|| self.finish_abandoned_poll(fake, queue, id)) else { continue };
+            let (rule, what) = if listening {
                 (rules::STRANDED_BY_PENDING_RECEIVE, NEITHER)
             } else {
                 (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE)
@@ -99,13 +100,13 @@ impl State {
     /// Plays out the rest of a poll that the exit left behind, and gives the message that it takes.
     ///
     /// That it lives on is a choice, so the search comes to a story with an earlier claim first, if there is one.
-    fn live_on(&mut self, fake: &Fake, queue: QueueId, id: u64) -> Option<u64> {
+    fn finish_abandoned_poll(&mut self, fake: &Fake, queue: QueueId, id: u64) -> Option<u64> {
         let now = fake.world.now();
         let poll = self.lanes[queue.0].polls.get(id)?;
-        let until = match poll.progress {
-            Progress::Requested => now + self.broker.accept(now, queue, &poll.receive).ok()?,
-            Progress::Waiting { until, .. } => until,
-            Progress::Replying(_) | Progress::Replied(_) => return None,
+        let until = match poll.state {
+            PollState::Requested => now + self.broker.accept(now, queue, &poll.receive).ok()?,
+            PollState::Waiting { until, .. } => until,
+            PollState::Replying(_) | PollState::Replied(_) => return None,
         };
         let is_there = self.broker.has_ready(queue) || self.broker.next_timer(queue).is_some_and(|due| due < until);
         let lane = self.lane(queue);

@@ -9,6 +9,8 @@ mod ledger;
 mod polls;
 mod receiving;
 
+use std::time::SystemTime;
+
 pub(crate) use calls::round_trip;
 pub use faults::Fault;
 use lane::Lane;
@@ -37,6 +39,12 @@ pub(crate) struct State {
     lanes: Vec<Lane>,
 }
 
+/// Makes the run's broker one for clients outside the process. They see timestamps from `start` on and message ids
+/// that no other run has, and their handlers cannot be given a queue's `work()`.
+pub fn serve_externally(world: &World, start: SystemTime) {
+    Fake::of(world).state.lock().broker.external_epoch = start.duration_since(SystemTime::UNIX_EPOCH).ok();
+}
+
 impl Fake {
     pub fn of(world: &World) -> Fake {
         world.shared(|| {
@@ -55,7 +63,7 @@ impl State {
     }
 
     /// Follows up an operation on the model: records what it changed, and serves the polls that it lets through.
-    pub fn absorb(&mut self, fake: &Fake) {
+    pub fn apply_changes(&mut self, fake: &Fake) {
         while self.lanes.len() < self.broker.created() {
             let name = self.broker.name(QueueId(self.lanes.len()));
             self.lanes.push(Lane::new(fake.world.actor(name)));

@@ -14,7 +14,7 @@ const CLAIM: Window = Window::millis(0, 5);
 
 pub(super) type Reply = Result<Vec<Message>, Error>;
 
-pub(super) enum Progress {
+pub(super) enum PollState {
     Requested,
     Waiting { until: Duration, expiry: Scheduled },
     Replying(Reply),
@@ -31,19 +31,19 @@ pub(super) enum Consumer {
 pub(super) struct Poll {
     pub id: u64,
     pub receive: Receive,
-    pub progress: Progress,
+    pub state: PollState,
     pub consumer: Consumer,
 }
 
 impl Poll {
     pub fn claimed(&self) -> &[Message] {
-        match &self.progress {
-            Progress::Replying(Ok(messages)) | Progress::Replied(Ok(messages)) => messages,
+        match &self.state {
+            PollState::Replying(Ok(messages)) | PollState::Replied(Ok(messages)) => messages,
             _ => &[],
         }
     }
 
-    pub fn is_heard(&self) -> bool {
+    pub fn has_listener(&self) -> bool {
         matches!(self.consumer, Consumer::Listening(_))
     }
 }
@@ -55,7 +55,7 @@ pub(super) struct Polls {
     begun: u64,
     claim_is_scheduled: bool,
     /// The step that ends a delay or a visibility timeout for the polls that wait.
-    alarm: Option<(Duration, Scheduled)>,
+    timer: Option<(Duration, Scheduled)>,
 }
 
 impl Polls {
@@ -66,15 +66,15 @@ impl Polls {
 
     pub fn remove(&mut self, id: u64) -> Option<Poll> {
         let poll = self.open.remove(self.open.binary_search_by_key(&id, |poll| poll.id).ok()?);
-        if let Progress::Waiting { expiry, .. } = &poll.progress {
+        if let PollState::Waiting { expiry, .. } = &poll.state {
             expiry.cancel();
         }
         Some(poll)
     }
 
     fn waiting(&self) -> impl Iterator<Item = (u64, Duration)> {
-        self.open.iter().filter_map(|poll| match poll.progress {
-            Progress::Waiting { until, .. } => Some((poll.id, until)),
+        self.open.iter().filter_map(|poll| match poll.state {
+            PollState::Waiting { until, .. } => Some((poll.id, until)),
             _ => None,
         })
     }
@@ -85,7 +85,7 @@ impl State {
         let lane = self.lane(queue);
         lane.polls.begun += 1;
         let (id, fake) = (lane.polls.begun, fake.clone());
-        lane.polls.open.push(Poll { id, receive, progress: Progress::Requested, consumer });
+        lane.polls.open.push(Poll { id, receive, state: PollState::Requested, consumer });
         lane.actor.step("request", REQUEST).then_unnoticed(move |_| fake.state.lock().accept_poll(&fake, queue, id));
         id
     }
@@ -110,7 +110,7 @@ impl State {
             Ok(wait) => {
                 let expiring = fake.clone();
                 let expire = move |_: Released<'_>| expiring.state.lock().reply(&expiring, queue, id, Ok(Vec::new()));
-                poll.progress = Progress::Waiting {
+                poll.state = PollState::Waiting {
                     until: now + wait,
                     expiry: lane.actor.step("wait_ends", wait).then_unnoticed(expire),
                 };
@@ -120,7 +120,7 @@ impl State {
                 }
             }
         }
-        self.absorb(fake);
+        self.apply_changes(fake);
         self.serve_polls(fake, queue);
     }
 
@@ -138,22 +138,22 @@ impl State {
             return;
         }
         let due = self.broker.next_timer(queue).filter(|due| *due < last_end);
-        if due == lane.polls.alarm.as_ref().map(|(at, _)| *at) {
+        if due == lane.polls.timer.as_ref().map(|(at, _)| *at) {
             return;
         }
-        if let Some((_, alarm)) = lane.polls.alarm.take() {
-            alarm.cancel();
+        if let Some((_, timer)) = lane.polls.timer.take() {
+            timer.cancel();
         }
-        lane.polls.alarm = due.map(|due| {
+        lane.polls.timer = due.map(|due| {
             let step = lane.actor.step("timer", due.saturating_sub(fake.world.now()));
-            (due, step.then_unnoticed(move |_| fake.state.lock().ring(&fake, queue)))
+            (due, step.then_unnoticed(move |_| fake.state.lock().fire_timer(&fake, queue)))
         });
     }
 
-    fn ring(&mut self, fake: &Fake, queue: QueueId) {
-        self.lane(queue).polls.alarm = None;
+    fn fire_timer(&mut self, fake: &Fake, queue: QueueId) {
+        self.lane(queue).polls.timer = None;
         self.broker.advance(fake.world.now(), queue);
-        self.absorb(fake);
+        self.apply_changes(fake);
         self.serve_polls(fake, queue);
     }
 
@@ -165,7 +165,7 @@ impl State {
             let (id, _) = waiting[lane.actor.choose("consumer", waiting.len())];
             self.claim(fake, queue, id);
         }
-        self.absorb(fake);
+        self.apply_changes(fake);
         self.lane(queue).polls.claim_is_scheduled = false;
         self.serve_polls(fake, queue);
     }
@@ -174,7 +174,7 @@ impl State {
     fn claim(&mut self, fake: &Fake, queue: QueueId, id: u64) -> bool {
         let lane = &mut self.lanes[queue.0];
         let Some(poll) = lane.polls.get(id) else { return true };
-        if !poll.is_heard() && (!self.broker.has_ready(queue) || !outlives_client(&lane.actor)) {
+        if !poll.has_listener() && (!self.broker.has_ready(queue) || !outlives_client(&lane.actor)) {
             lane.polls.remove(id);
             return true;
         }
@@ -196,14 +196,14 @@ impl State {
         let poll = self.lanes[queue.0].polls.get(id).expect("the caller found the poll");
         let reply = self.broker.claim(at, queue, &poll.receive);
         let timeout = poll.receive.visibility_timeout.unwrap_or(self.broker.settings(queue).visibility_timeout);
-        let heard = poll.is_heard();
+        let listening = poll.has_listener();
         let was_serving = std::mem::replace(&mut self.lane(queue).polls.claim_is_scheduled, true);
-        self.absorb(fake);
+        self.apply_changes(fake);
         let lane = self.lane(queue);
         lane.polls.claim_is_scheduled = was_serving;
         for number in reply.iter().flatten().map(Message::number) {
             lane.actor.event("hidden").item(number).say(|| {
-                let fate = match (heard, fake.world.has_exited()) {
+                let fate = match (listening, fake.world.has_exited()) {
                     (true, false) => "; the reply is on its way",
                     (true, true) => " for the receive that was left pending",
                     (false, _) => " for a receive that its client has dropped",
@@ -217,14 +217,15 @@ impl State {
     fn reply(&mut self, fake: &Fake, queue: QueueId, id: u64, reply: Reply) {
         let lane = self.lane(queue);
         let Some(poll) = lane.polls.get(id) else { return };
-        let heard = poll.is_heard();
-        let lost = if heard && reply.is_ok() { lane.faults.lost_reply(&lane.actor, Operation::Receive) } else { None };
+        let listening = poll.has_listener();
+        let lost =
+            if listening && reply.is_ok() { lane.faults.lost_reply(&lane.actor, Operation::Receive) } else { None };
         let reply = lost.map_or(reply, Err);
-        if let Progress::Waiting { expiry, .. } = std::mem::replace(&mut poll.progress, Progress::Replying(reply)) {
+        if let PollState::Waiting { expiry, .. } = std::mem::replace(&mut poll.state, PollState::Replying(reply)) {
             expiry.cancel();
         }
-        if !heard {
-            return lane.forsake(id);
+        if !listening {
+            return lane.abandon(id);
         }
         let step = match poll.claimed() {
             [first, ..] => lane.actor.step("reply", lane.reply_time).item(first.number()),
@@ -238,8 +239,8 @@ impl State {
 impl super::Lane {
     fn hand_over(&mut self, id: u64) {
         let Some(poll) = self.polls.get(id) else { return };
-        if let Progress::Replying(reply) = std::mem::replace(&mut poll.progress, Progress::Requested) {
-            poll.progress = Progress::Replied(reply);
+        if let PollState::Replying(reply) = std::mem::replace(&mut poll.state, PollState::Requested) {
+            poll.state = PollState::Replied(reply);
         }
         if let Consumer::Listening(waker) = &mut poll.consumer
             && let Some(waker) = waker.take()
@@ -249,9 +250,9 @@ impl super::Lane {
     }
 
     /// Nobody will read this poll's reply. If it has none yet, the broker's side may still go on.
-    pub(super) fn forsake(&mut self, id: u64) {
+    pub(super) fn abandon(&mut self, id: u64) {
         let Some(poll) = self.polls.get(id) else { return };
-        if matches!(poll.progress, Progress::Requested | Progress::Waiting { .. }) {
+        if matches!(poll.state, PollState::Requested | PollState::Waiting { .. }) {
             return;
         }
         if let Consumer::Aborted = poll.consumer {

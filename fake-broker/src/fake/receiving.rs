@@ -5,7 +5,7 @@ use std::task::{Context, Poll};
 
 use winddown_harness::fake::{InFlight, Site};
 
-use super::polls::{Consumer, Progress, Reply};
+use super::polls::{Consumer, PollState, Reply};
 use super::{Fake, act};
 use crate::model::{QueueId, Receive};
 use crate::rules;
@@ -44,15 +44,15 @@ impl Future for Receiving {
         let Self { fake, queue, site, id, .. } = self.get_mut();
         let mut state = fake.state.lock();
         let lane = state.lane(*queue);
-        let Some(poll) = id.and_then(|id| lane.polls.get(id)).filter(|poll| poll.is_heard()) else {
+        let Some(poll) = id.and_then(|id| lane.polls.get(id)).filter(|poll| poll.has_listener()) else {
             return Poll::Pending;
         };
         // A process that has exited reads no reply, however close it came.
-        if !matches!(poll.progress, Progress::Replied(_)) || fake.world.has_exited() {
+        if !matches!(poll.state, PollState::Replied(_)) || fake.world.has_exited() {
             poll.consumer = Consumer::Listening(Some(cx.waker().clone()));
             return Poll::Pending;
         }
-        let Some(Progress::Replied(reply)) = id.take().and_then(|id| lane.polls.remove(id)).map(|poll| poll.progress)
+        let Some(PollState::Replied(reply)) = id.take().and_then(|id| lane.polls.remove(id)).map(|poll| poll.state)
         else {
             unreachable!("the poll has its reply");
         };
@@ -78,10 +78,10 @@ impl Drop for Receiving {
         let Some(id) = self.id.filter(|_| self.fake.world.is_live()) else { return };
         let mut state = self.fake.state.lock();
         let lane = state.lane(self.queue);
-        let Some(poll) = lane.polls.get(id).filter(|poll| poll.is_heard()) else { return };
+        let Some(poll) = lane.polls.get(id).filter(|poll| poll.has_listener()) else { return };
         poll.consumer = Consumer::Aborted;
         act(lane.actor.event("abort"), self.site, || format!("drops its receive on {}", lane.actor.name()));
         lane.actor.count("aborted_receive");
-        lane.forsake(id);
+        lane.abandon(id);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::limits::{MAX_IN_FLIGHT, check_name};
 use super::queue::QueueState;
 use super::{
-    Change, Counts, Error, ErrorKind, Luck, Message, MessageId, NewMessage, QueueId, Receipt, Receive, Settings,
+    Change, Choices, Counts, Error, ErrorKind, Message, MessageId, NewMessage, QueueId, Receipt, Receive, Settings,
 };
 
 /// How long a purge blocks the next one, and a deleted queue its name.
@@ -17,8 +17,8 @@ pub struct Broker {
     queues: Vec<QueueState>,
     by_name: BTreeMap<Arc<str>, QueueId>,
     changes: Vec<Change>,
-    /// The Unix time at which `now` is zero, if the broker runs on the real clock.
-    pub(crate) real_epoch: Option<Duration>,
+    /// The Unix time at which `now` is zero, if clients outside the process see it.
+    pub(crate) external_epoch: Option<Duration>,
 }
 
 fn no_queue(name: &str) -> Error {
@@ -175,10 +175,10 @@ impl Broker {
         now: Duration,
         queue: QueueId,
         receipt: Receipt,
-        luck: &mut dyn Luck,
+        choices: &mut dyn Choices,
     ) -> Result<(), Error> {
         let (queue, changes) = self.open(now, queue)?;
-        queue.delete(receipt, luck, changes)
+        queue.delete(receipt, choices, changes)
     }
 
     /// Hides a received message for `timeout` from now. Zero releases it.
@@ -188,10 +188,10 @@ impl Broker {
         queue: QueueId,
         receipt: Receipt,
         timeout: Duration,
-        luck: &mut dyn Luck,
+        choices: &mut dyn Choices,
     ) -> Result<(), Error> {
         let (queue, changes) = self.open(now, queue)?;
-        queue.change_visibility(now, receipt, timeout, luck, changes)
+        queue.change_visibility(now, receipt, timeout, choices, changes)
     }
 
     /// Ends the delays, visibility timeouts and retention periods that are due. Every other

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::limits::{check_batch_bytes, check_batch_size};
 use super::receipts::as_batch_entry;
-use super::{Broker, Error, ErrorKind, Luck, MessageId, NewMessage, QueueId, Receipt};
+use super::{Broker, Choices, Error, ErrorKind, MessageId, NewMessage, QueueId, Receipt};
 
 /// A kind of call, in its single or its batch form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub enum Operation {
     Manage,
 }
 
-type Run<T> = Box<dyn FnOnce(&mut Broker, Duration, &mut dyn Luck) -> Result<T, Error> + Send>;
+type Run<T> = Box<dyn FnOnce(&mut Broker, Duration, &mut dyn Choices) -> Result<T, Error> + Send>;
 
 /// The entries of a batch, or the answers to them. On the wire a single entry can be malformed.
 type Entries<T> = Vec<Result<T, Error>>;
@@ -41,7 +41,7 @@ impl<T: 'static> Call<T> {
         operation: Operation,
         queue: Option<QueueId>,
         receipts: Vec<Receipt>,
-        run: impl FnOnce(&mut Broker, Duration, &mut dyn Luck) -> Result<T, Error> + Send + 'static,
+        run: impl FnOnce(&mut Broker, Duration, &mut dyn Choices) -> Result<T, Error> + Send + 'static,
     ) -> Self {
         Self { operation, queue, receipts, run: Box::new(run) }
     }
@@ -49,7 +49,7 @@ impl<T: 'static> Call<T> {
     #[cfg(feature = "sqs")]
     pub fn map<U: 'static>(self, convert: impl FnOnce(T) -> U + Send + 'static) -> Call<U> {
         let Self { operation, queue, receipts, run } = self;
-        Call::new(operation, queue, receipts, move |broker, now, luck| run(broker, now, luck).map(convert))
+        Call::new(operation, queue, receipts, move |broker, now, choices| run(broker, now, choices).map(convert))
     }
 }
 
@@ -61,25 +61,25 @@ impl Call<MessageId> {
 
 impl Call<Entries<MessageId>> {
     pub fn send_batch(queue: QueueId, entries: Entries<NewMessage>) -> Self {
-        Self::new(Operation::Send, Some(queue), Vec::new(), move |broker, now, luck| {
+        Self::new(Operation::Send, Some(queue), Vec::new(), move |broker, now, choices| {
             check_batch_bytes(entries.iter().flatten())?;
             entries.iter().flatten().try_for_each(|message| message.check_fifo_ids(broker.settings(queue)))?;
-            each(entries, luck, |_| None, |message, _| broker.send(now, queue, message))
+            each(entries, choices, |_| None, |message, _| broker.send(now, queue, message))
         })
     }
 }
 
 impl Call<()> {
     pub fn delete(queue: QueueId, receipt: Receipt) -> Self {
-        Self::new(Operation::Delete, Some(queue), vec![receipt], move |broker, now, luck| {
-            broker.delete(now, queue, receipt, luck)
+        Self::new(Operation::Delete, Some(queue), vec![receipt], move |broker, now, choices| {
+            broker.delete(now, queue, receipt, choices)
         })
     }
 
     pub fn change_visibility(queue: QueueId, receipt: Receipt, timeout: Duration) -> Self {
         let operation = if timeout.is_zero() { Operation::Release } else { Operation::ChangeVisibility };
-        Self::new(operation, Some(queue), vec![receipt], move |broker, now, luck| {
-            broker.change_visibility(now, queue, receipt, timeout, luck)
+        Self::new(operation, Some(queue), vec![receipt], move |broker, now, choices| {
+            broker.change_visibility(now, queue, receipt, timeout, choices)
         })
     }
 }
@@ -87,8 +87,13 @@ impl Call<()> {
 impl Call<Entries<()>> {
     pub fn delete_batch(queue: QueueId, entries: Entries<Receipt>) -> Self {
         let receipts = entries.iter().flatten().copied().collect();
-        Self::new(Operation::Delete, Some(queue), receipts, move |broker, now, luck| {
-            each(entries, luck, |receipt| Some(*receipt), |receipt, luck| broker.delete(now, queue, receipt, luck))
+        Self::new(Operation::Delete, Some(queue), receipts, move |broker, now, choices| {
+            each(
+                entries,
+                choices,
+                |receipt| Some(*receipt),
+                |receipt, choices| broker.delete(now, queue, receipt, choices),
+            )
         })
     }
 
@@ -96,14 +101,14 @@ impl Call<Entries<()>> {
         let receipts = entries.iter().flatten().map(|entry| entry.0).collect();
         let releases = entries.iter().flatten().all(|entry| entry.1.is_zero());
         let operation = if releases { Operation::Release } else { Operation::ChangeVisibility };
-        Self::new(operation, Some(queue), receipts, move |broker, now, luck| {
+        Self::new(operation, Some(queue), receipts, move |broker, now, choices| {
             each(
                 entries,
-                luck,
+                choices,
                 |entry| Some(entry.0),
-                |(receipt, timeout), luck| {
+                |(receipt, timeout), choices| {
                     broker
-                        .change_visibility(now, queue, receipt, timeout, luck)
+                        .change_visibility(now, queue, receipt, timeout, choices)
                         .map_err(|error| as_batch_entry(receipt, error))
                 },
             )
@@ -114,17 +119,17 @@ impl Call<Entries<()>> {
 /// A batch is refused as a whole, or answered entry by entry.
 fn each<E, T>(
     entries: Entries<E>,
-    luck: &mut dyn Luck,
+    choices: &mut dyn Choices,
     receipt: impl Fn(&E) -> Option<Receipt>,
-    mut apply: impl FnMut(E, &mut dyn Luck) -> Result<T, Error>,
+    mut apply: impl FnMut(E, &mut dyn Choices) -> Result<T, Error>,
 ) -> Result<Entries<T>, Error> {
     check_batch_size(entries.len())?;
     let attempt = |entry: Result<E, Error>| {
         let entry = entry?;
-        if luck.fails_entry(receipt(&entry)) {
+        if choices.fails_entry(receipt(&entry)) {
             return Err(ErrorKind::InternalError.because("the broker failed on this entry"));
         }
-        apply(entry, luck)
+        apply(entry, choices)
     };
     Ok(entries.into_iter().map(attempt).collect())
 }

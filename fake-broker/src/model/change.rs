@@ -50,7 +50,7 @@ impl Change {
 }
 
 /// Decides what SQS leaves open.
-pub trait Luck {
+pub trait Choices {
     /// Whether a receipt still works after a later receive has replaced it.
     fn honours_replaced_receipt(&mut self) -> bool {
         true
@@ -67,8 +67,8 @@ pub trait Luck {
     }
 }
 
-/// The [`Luck`] under which nothing surprising happens.
+/// The [`Choices`] under which nothing surprising happens.
 #[derive(Clone, Copy, Debug)]
 pub struct Predictable;
 
-impl Luck for Predictable {}
+impl Choices for Predictable {}

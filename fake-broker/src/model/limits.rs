@@ -104,8 +104,7 @@ impl NewMessage {
     }
 
     /// Refuses a message that a queue with these settings would not take.
-    #[doc(hidden)]
-    pub fn check(&self, queue: &Settings) -> Result<(), Error> {
+    pub(crate) fn check(&self, queue: &Settings) -> Result<(), Error> {
         if self.body.is_empty() {
             return Err(MissingParameter.because("MessageBody must not be empty"));
         }

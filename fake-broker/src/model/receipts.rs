@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::limits::{MAX_VISIBILITY, check_visibility};
 use super::queue::QueueState;
 use super::store::Visibility;
-use super::{Change, Error, ErrorKind, Luck, Receipt};
+use super::{Change, Choices, Error, ErrorKind, Receipt};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
@@ -49,14 +49,19 @@ impl QueueState {
         if self.settings.fifo { Err(lapsed(receipt, EXPIRED)) } else { Ok(standing) }
     }
 
-    pub fn delete(&mut self, receipt: Receipt, luck: &mut dyn Luck, changes: &mut Vec<Change>) -> Result<(), Error> {
+    pub fn delete(
+        &mut self,
+        receipt: Receipt,
+        choices: &mut dyn Choices,
+        changes: &mut Vec<Change>,
+    ) -> Result<(), Error> {
         let number = receipt.message.number;
         let survives = match self.standing(receipt)? {
             Standing::MessageGone => false,
-            Standing::Replaced if !luck.honours_replaced_receipt() => true,
+            Standing::Replaced if !choices.honours_replaced_receipt() => true,
             _ => {
                 let stored = self.store.get_mut(number).expect("the message is not gone");
-                let survives = !self.settings.fifo && !stored.duplicate && luck.survives_delete(receipt.message);
+                let survives = !self.settings.fifo && !stored.duplicate && choices.survives_delete(receipt.message);
                 if survives {
                     stored.duplicate = true;
                     self.store.set_visibility(number, Visibility::Visible);
@@ -75,13 +80,13 @@ impl QueueState {
         now: Duration,
         receipt: Receipt,
         timeout: Duration,
-        luck: &mut dyn Luck,
+        choices: &mut dyn Choices,
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
         check_visibility(timeout)?;
         match self.standing(receipt)? {
             Standing::MessageGone => return Err(lapsed(receipt, GONE)),
-            Standing::Replaced if !luck.honours_replaced_receipt() => {
+            Standing::Replaced if !choices.honours_replaced_receipt() => {
                 return Err(lapsed(receipt, GONE));
             }
             _ => {}

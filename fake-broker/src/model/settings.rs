@@ -17,8 +17,7 @@ pub struct Settings {
     pub retention: Duration,
     /// The largest message in bytes: from 1 KiB to 1 MiB.
     pub max_message_size: usize,
-    /// Where a message goes that is received too often.
-    #[doc(hidden)]
+    /// Where a message goes that is received too often. [`Queue::dead_letters`](crate::Queue::dead_letters) sets it.
     pub redrive: Option<Redrive>,
     /// Whether groups are delivered in order. The queue's name must then end in `.fifo`.
     pub fifo: bool,
@@ -27,7 +26,6 @@ pub struct Settings {
     /// Whether a FIFO queue looks for duplicates within each group only.
     pub deduplicate_per_group: bool,
     /// Attributes that are kept for the wire protocol to show, and have no effect.
-    #[doc(hidden)]
     pub inert: BTreeMap<String, String>,
 }
 
@@ -49,6 +47,12 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// Those of [`Queue::new`](crate::Queue::new) for a queue of this name.
+    pub fn for_name(name: &str) -> Settings {
+        let fifo = name.ends_with(".fifo");
+        Settings { fifo, content_based_deduplication: fifo, ..Settings::default() }
+    }
+
     /// Whether `other` is of the same type, and changes nothing that has been set here.
     pub(super) fn leaves_room_for(&self, other: &Settings) -> bool {
         let unset = Settings::default();

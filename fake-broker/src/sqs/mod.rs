@@ -7,15 +7,13 @@ mod queues;
 mod receive;
 mod request;
 mod response;
-mod serve;
+pub(crate) mod serve;
 mod stamps;
 
 use std::time::Duration;
 
 pub(crate) use request::Request;
 pub use response::Response;
-
-use crate::model::{Broker, Predictable};
 
 /// Where queue URLs point unless a server gives its own address. The name can never resolve.
 pub const ENDPOINT: &str = "http://sqs.winddown.invalid";
@@ -32,18 +30,4 @@ pub fn queue_url(endpoint: &str, name: &str) -> String {
 
 fn queue_arn(name: &str) -> String {
     format!("arn:aws:sqs:{REGION}:{ACCOUNT}:{name}")
-}
-
-/// Answers one request from a bare model, at once: a long poll does not wait, and nothing is checked.
-///
-/// `target` is the `X-Amz-Target` header.
-#[doc(hidden)]
-pub fn answer(broker: &mut Broker, now: Duration, target: &str, body: &[u8]) -> Response {
-    Response::from(match Request::decode(broker, ENDPOINT, target, body) {
-        Request::Call(call) => (call.run)(broker, now, &mut Predictable),
-        Request::Receive(queue, receive, view) => broker
-            .accept(now, queue, &receive)
-            .and_then(|_| broker.claim(now, queue, &receive))
-            .map(|messages| view.encode(&messages)),
-    })
 }

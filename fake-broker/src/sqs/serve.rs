@@ -1,9 +1,12 @@
 //! The protocol inside a run, through the same steps and checks as the typed client.
 
+use std::time::Duration;
+
 use winddown_harness::fake::Site;
 
 use super::{ENDPOINT, Request, Response, queue_url};
 use crate::fake::{Receiving, round_trip};
+use crate::model::{Broker, Predictable};
 use crate::{Client, Error, ErrorKind, Queue};
 
 impl Client {
@@ -56,4 +59,17 @@ impl Queue {
         let Client { fake, queue } = self.client();
         queue_url(ENDPOINT, fake.state.lock().broker.name(queue))
     }
+}
+
+/// Answers one request from a bare model, at once: a long poll does not wait, and nothing is checked.
+///
+/// `target` is the `X-Amz-Target` header.
+pub fn answer(broker: &mut Broker, now: Duration, target: &str, body: &[u8]) -> Response {
+    Response::from(match Request::decode(broker, ENDPOINT, target, body) {
+        Request::Call(call) => (call.run)(broker, now, &mut Predictable),
+        Request::Receive(queue, receive, view) => broker
+            .accept(now, queue, &receive)
+            .and_then(|_| broker.claim(now, queue, &receive))
+            .map(|messages| view.encode(&messages)),
+    })
 }

@@ -60,7 +60,8 @@ impl QueueSetUp {
     pub fn read(name: &Value, table: &Value) -> Result<QueueSetUp, FileError> {
         let table = table.table(&KEYS)?;
         let mut trial = Trial::new(name)?;
-        let messages = |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
+        let mut messages =
+            |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
         let (sent, preloaded) = (messages("send", SEND_KEYS)?, messages("preload", PRELOAD_KEYS)?);
         let work = table.read("work", |work| work.table(&["takes", "may_fail"]))?;
         let of_work = |key| work.and_then(|work| work.get(key));

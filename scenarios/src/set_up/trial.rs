@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use winddown_broker::NewMessage;
-use winddown_broker::model::{Broker, QueueId, Redrive, Settings};
+use winddown_broker::internal::{Broker, QueueId, Redrive, Settings};
 use winddown_harness::Window;
 use winddown_harness::file::{FileError, Table, Value};
 
@@ -16,14 +16,9 @@ pub(super) struct Trial {
 
 impl Trial {
     pub(super) fn new(name: &Value) -> Result<Trial, FileError> {
-        let (mut broker, settings) = (Broker::default(), Trial::settings(name.name()?));
+        let (mut broker, settings) = (Broker::default(), Settings::for_name(name.name()?));
         let queue = broker.create_queue(Duration::ZERO, name.name()?, settings.clone());
         Ok(Trial { queue: queue.map_err(|error| name.error(error.message()))?, broker, settings })
-    }
-
-    fn settings(name: &str) -> Settings {
-        let fifo = name.ends_with(".fifo");
-        Settings { fifo, content_based_deduplication: fifo, ..Settings::default() }
     }
 
     fn configure(&mut self, place: &Value, settings: Settings) -> Result<(), FileError> {
@@ -44,13 +39,13 @@ impl Trial {
         let table = value.table(&["queue", "max_receives"])?;
         let (name, max_receives) =
             (table.require("queue")?.name()?, table.require("max_receives")?.number(1..=1000)? as u32);
-        let target = self.broker.create_queue(Duration::ZERO, name, Trial::settings(name));
+        let target = self.broker.create_queue(Duration::ZERO, name, Settings::for_name(name));
         let target = target.map_err(|error| value.error(error.message()))?;
         self.configure(value, Settings { redrive: Some(Redrive { target, max_receives }), ..self.settings.clone() })?;
         Ok((name.to_owned(), max_receives))
     }
 
-    pub(super) fn message(&self, value: &Value, keys: &[&str]) -> Result<(NewMessage, Option<Window>), FileError> {
+    pub(super) fn message(&mut self, value: &Value, keys: &[&str]) -> Result<(NewMessage, Option<Window>), FileError> {
         let (message, window) = match value.is_table() {
             true => message(value.table(keys)?)?,
             false => (NewMessage::new(value.text()?), None),
@@ -58,7 +53,7 @@ impl Trial {
         // A `Queue` puts a FIFO message that has no group in one.
         let has_group = value.is_table() && value.table(keys)?.get("group").is_some();
         let tried = if self.settings.fifo && !has_group { message.clone().group("default") } else { message.clone() };
-        tried.check(&self.settings).map_err(|error| value.error(error.message()))?;
+        self.broker.send(Duration::ZERO, self.queue, tried).map_err(|error| value.error(error.message()))?;
         Ok((message, window))
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use winddown::broker::model::Broker;
+use winddown::broker::internal::{self, Broker};
 use winddown::broker::sqs;
 
 /// Our broker's time zero as Unix time, so that timestamps can be compared too.
@@ -108,7 +108,7 @@ impl Pair {
         self.history.push(format!("{:?} {operation} {:.400}", self.now, request.to_string()));
         let target = format!("AmazonSQS.{operation}");
 
-        let reply = sqs::answer(&mut self.broker, self.now, &target, self.our_aliases.reveal(&request).as_bytes());
+        let reply = internal::answer(&mut self.broker, self.now, &target, self.our_aliases.reveal(&request).as_bytes());
         let error = reply.headers.iter().find(|(name, _)| *name == "x-amzn-query-error");
         let ours = essence(error.map(|(_, code)| code.as_str()), &reply.body, &mut self.our_aliases);
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use arbitrary::{Result, Unstructured};
 use serde_json::{Map, Value, json};
-use winddown::broker::model::Broker;
+use winddown::broker::internal::{self, Broker};
 use winddown::broker::sqs;
 
 const QUEUES: [&str; 4] = ["jobs", "jobs.fifo", "dead", "new"];
@@ -45,7 +45,7 @@ struct Session {
 
 impl Session {
     fn ask(&mut self, operation: &str, body: &[u8]) -> Option<Value> {
-        let response = sqs::answer(&mut self.broker, self.now, &format!("AmazonSQS.{operation}"), body);
+        let response = internal::answer(&mut self.broker, self.now, &format!("AmazonSQS.{operation}"), body);
         let reply: Value = serde_json::from_slice(&response.body).unwrap();
         assert!(response.headers.iter().all(|(_, value)| value.bytes().all(|byte| byte.is_ascii_graphic())));
         if response.status != 200 {

@@ -1,0 +1,93 @@
+//! What the program is given, each on a real socket.
+
+mod aws;
+mod child;
+mod http;
+mod port;
+mod proxy;
+mod sqs;
+
+use std::io;
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::process::Environment;
+use crate::settings::Subject;
+use crate::state::output::Output;
+use crate::state::{Completion, Run, drain};
+
+trait Fake {
+    fn completion(&self) -> Completion;
+}
+
+pub struct Fakes {
+    all: Vec<Rc<dyn Fake>>,
+    sqs: Option<sqs::Server>,
+}
+
+impl Fakes {
+    pub async fn start(
+        run: &Rc<Run>,
+        output: &Rc<Output>,
+        folder: &Path,
+        environment: &mut Environment,
+    ) -> io::Result<Fakes> {
+        let subject = &run.exec.subject;
+        let mut all: Vec<Rc<dyn Fake>> = Vec::new();
+        let http = subject.http.then(|| http::Http::new(run, environment)).transpose()?;
+        let sqs = if subject.sqs.is_empty() { None } else { Some(sqs::Sqs::serve(run, environment).await?) };
+        all.extend(sqs.iter().map(|server| server.sqs.clone() as _));
+        if let Some(name) = &subject.child {
+            all.push(child::Child::offer(name, run, folder, environment)?);
+        }
+        for server in &subject.tcp {
+            all.push(proxy::Proxy::serve(server, run, environment).await?);
+        }
+        all.extend(http.iter().map(|http| http.clone() as _));
+
+        let (starting, output, announces) = (run.clone(), output.clone(), subject.ready.is_some());
+        run.spawn(async move {
+            output.ready().await;
+            let listening = if let Some(http) = http { Some((http.wait_for_listener().await, http)) } else { None };
+            starting.note_activity();
+            let ready = starting.program.event("ready");
+            match listening {
+                Some(_) => ready.say(|| "listens on PORT".into()),
+                None if announces => ready.say(|| "is ready".into()),
+                None => ready.record(),
+            }
+            let _ = starting.ready.set(());
+            if let Some((connection, http)) = listening {
+                http.drive(connection).await;
+            }
+            Ok(())
+        });
+        Ok(Fakes { all, sqs })
+    }
+
+    pub fn completion(&self) -> Completion {
+        self.all.iter().map(|fake| fake.completion()).max().unwrap_or(Completion::Done)
+    }
+
+    /// Whether a long poll is pending, and no visibility timeout is running.
+    pub fn only_polls_wait(&self) -> bool {
+        self.sqs.as_ref().is_some_and(|server| server.sqs.only_polls_wait())
+    }
+
+    /// The program has gone, and with it whatever call it had pending.
+    pub async fn close(&self) {
+        self.sqs.iter().for_each(|server| server.task.abort());
+        drain().await;
+    }
+}
+
+/// Refuses what a fake could not be built from.
+pub fn check(subject: &Subject) -> io::Result<()> {
+    let mut variables: Vec<_> = subject.tcp.iter().map(|server| server.variable.as_str()).collect();
+    variables.extend(subject.http.then_some("PORT"));
+    variables.sort_unstable();
+    if let Some(twice) = variables.windows(2).find(|pair| pair[0] == pair[1]) {
+        return Err(io::Error::other(format!("--tcp: the variable {} is given two ports", twice[0])));
+    }
+    sqs::check(subject)
+}

@@ -1,0 +1,34 @@
+//! What real programs are given, and how they are judged. This package serves the `winddown` binary on Linux, and may
+//! change in any release.
+//!
+//! The world takes its next step, such as a reply or the stop request, only when every thread of the program waits,
+//! so an ordering does not depend on the machine's speed.
+//!
+//! Each module imports only from those below it in this table.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `file` | A scenario file as a search |
+//! | `search` | Which runs to make, and the verdict on them all |
+//! | `run` | One run, from its set-up to its verdict |
+//! | `fakes` | The queue, clients, child and proxy that the program is given |
+//! | `state` | What the parts of a run, and the runs of a search, share |
+//! | `process` | Starting processes, and leaving none behind |
+//! | `settings`, `rules`, `host` | The flags, the rules, and every call into the engine's driver |
+
+#![cfg(target_os = "linux")]
+
+mod fakes;
+mod file;
+mod host;
+mod process;
+mod rules;
+mod run;
+mod search;
+mod settings;
+mod state;
+
+pub use file::{judge, prepare};
+pub use process::Helper;
+pub use search::is_vacuous;
+pub use settings::{QueueSetting, Subject, TableText};

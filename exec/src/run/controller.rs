@@ -1,0 +1,184 @@
+//! Lets the world take one step each time the program is idle, until the program ends.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+
+use winddown_harness::fake::Stage;
+use winddown_harness::{Rule, Violation, Window};
+use winddown_os::tree::OwnWaits;
+
+use super::monitor::{Activity, Monitor};
+use super::quiescence::Quiescence;
+use super::verdict::{self, Phase, SIGNALLED_TWICE, Stop};
+use crate::fakes::Fakes;
+use crate::host::Turn;
+use crate::process::{Ending, Notice, Supervised};
+use crate::rules;
+use crate::state::output::Output;
+use crate::state::{Completion, Need, Run};
+
+const BUSY_PAUSE: Duration = Duration::from_millis(8);
+const IDLE_PAUSE: Duration = Duration::from_millis(25);
+
+pub struct Controller<'r> {
+    run: &'r Run,
+    fakes: &'r Fakes,
+    output: &'r Output,
+    pub monitor: Monitor,
+    pub stop: Option<Stop>,
+    quiescence: Quiescence<'r>,
+    phase: Phase,
+}
+
+impl<'r> Controller<'r> {
+    pub fn new(run: &'r Run, fakes: &'r Fakes, output: &'r Output) -> Self {
+        let (monitor, quiescence) = (Monitor::start(), Quiescence::new(&run.exec.subject));
+        Controller { run, fakes, output, monitor, stop: None, quiescence, phase: Phase::Working }
+    }
+
+    /// Gives the program's ending, or `None` if the run failed first.
+    pub async fn drive(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
+        let (run, world) = (self.run, self.run.world());
+        let _no_limit = run.host.lift_limits();
+        let signal_is_due = self.schedule_signals();
+        let mut pause = Duration::ZERO;
+        loop {
+            tokio::select! {
+                biased;
+                notice = program.notice() => if let Notice::Ended(ending) = notice? { return Ok(Some(ending)) },
+                () = std::future::ready(()), if pause.is_zero() => {}
+                () = run.wake.notified(), if pause != BUSY_PAUSE => {}
+                () = tokio::time::sleep(pause) => {}
+            }
+            let own_waits = if pause < IDLE_PAUSE { OwnWaits::Count } else { OwnWaits::Ignore };
+            let activity = self.monitor.sample(program, own_waits).await;
+            run.error.take().map_or(Ok(()), Err)?;
+            pause = BUSY_PAUSE;
+            if self.is_out_of_time(activity) {
+                return Ok(None);
+            }
+            if matches!(activity, Activity::Busy | Activity::Gone) {
+                continue;
+            }
+            self.stop.iter_mut().for_each(|stop| stop.survived = true);
+            pause = match run.host.take_turn() {
+                Turn::Acted => {
+                    run.active.set(true);
+                    Duration::ZERO
+                }
+                Turn::Waits(time) if self.stop.is_some() && self.skip(time) => Duration::ZERO,
+                Turn::Waits(time) => time.min(IDLE_PAUSE),
+                Turn::Over => return Ok(None),
+            };
+            self.quiescence.note(run, self.monitor.elapsed);
+            // A program that polls without pause always has a step due, so this cannot wait until none is.
+            if !world.is_stop_requested() && self.stop_if_quiescent(program) {
+                pause = Duration::ZERO;
+            }
+            if signal_is_due.swap(false, Relaxed)
+                && let Some(ending) = self.signal(program).await?
+            {
+                return Ok(Some(ending));
+            }
+        }
+    }
+
+    /// The stop request is the first signal. The second is a step that happens only where a script asks for it.
+    fn schedule_signals(&self) -> Arc<AtomicBool> {
+        let is_due = Arc::new(AtomicBool::new(false));
+        let (program, due) = (self.run.program.clone(), is_due.clone());
+        self.run.world().on(Stage::Stop, move || {
+            due.store(true, Relaxed);
+            let again = program.step("second_signal", Window::ANY_TIME).say(|| "is sent a second SIGTERM".into());
+            let due = due.clone();
+            again.then(move |_| due.store(true, Relaxed));
+        });
+        is_due
+    }
+
+    async fn signal(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
+        let (lines_before, disposition) = (self.output.printed().lines, program.sigterm());
+        program.terminate()?;
+        match (program.notice().await?, &mut self.stop) {
+            (Notice::Ended(ending), _) => return Ok(Some(ending)),
+            (_, Some(stop)) => {
+                stop.signals += 1;
+                self.run.world().note(SIGNALLED_TWICE);
+            }
+            (_, stop) => {
+                let (at, phase) = (self.monitor.elapsed, self.phase);
+                *stop = Some(Stop { at, phase, lines_before, disposition, survived: false, signals: 1 });
+            }
+        }
+        Ok(None)
+    }
+
+    fn is_out_of_time(&self, activity: Activity) -> bool {
+        let grace = self.run.exec.subject.grace;
+        let overdue = self.stop.filter(|_| activity != Activity::Gone && self.stopping_for() >= grace);
+        if let Some(stop) = overdue {
+            self.run.host.sync_clock();
+            self.output.finish();
+            self.run.program.event("killed").say(|| "is sent SIGKILL".into());
+            self.run.world().fail(verdict::overrun(stop, grace));
+        }
+        overdue.is_some()
+    }
+
+    pub fn completion(&self) -> Completion {
+        self.output.completion().max(self.fakes.completion())
+    }
+
+    pub fn stopping_for(&self) -> Duration {
+        self.stop.map_or(Duration::ZERO, |stop| self.monitor.elapsed.since(stop.at).total)
+    }
+
+    /// Skips the rest of a long poll that would end within the grace.
+    fn skip(&self, wait: Duration) -> bool {
+        let skipped = self.run.host.skipped.get() + wait;
+        let skips = !self.run.provides.contains(&Need::RealPolls)
+            && wait > IDLE_PAUSE
+            && self.stopping_for() + skipped < self.run.exec.subject.grace
+            && self.fakes.only_polls_wait();
+        if skips {
+            self.run.host.skipped.set(skipped);
+            self.run
+                .world()
+                .caveat("long polls after the stop were cut short, and their full time is in the slowest stop");
+        }
+        skips
+    }
+
+    fn fail_if_start_is_overdue(&mut self, rule: Rule, what: &str) {
+        if self.quiescence.start_is_overdue(self.monitor.elapsed) {
+            self.output.finish();
+            self.run.world().fail(Violation::new(rule, format!("the program never {what}")));
+        }
+    }
+
+    /// Says whether anything happened.
+    fn stop_if_quiescent(&mut self, program: &Supervised) -> bool {
+        let (run, now) = (self.run, self.monitor.elapsed);
+        if self.phase == Phase::Quiescent {
+            run.host.request_stop();
+            return run.world().is_stop_requested();
+        }
+        match self.completion() {
+            Completion::Done if self.quiescence.is_reached(now, || program.sigterm()) => self.phase = Phase::Quiescent,
+            Completion::Unfinished(note) if self.quiescence.work_is_overdue(now) => {
+                run.world().note(note);
+                self.phase = Phase::Quiescent;
+            }
+            Completion::Done | Completion::Unfinished(_) => {}
+            Completion::Unhealthy(what) => self.fail_if_start_is_overdue(rules::NEVER_SERVED, &what),
+            Completion::Unused(what) => self.fail_if_start_is_overdue(rules::VACUOUS, &what),
+        }
+        if self.phase == Phase::Quiescent {
+            // A script that waits for this gets its turn before the stop request lands unasked.
+            run.program.event("calm").record();
+        }
+        self.phase == Phase::Quiescent
+    }
+}

@@ -1,0 +1,80 @@
+//! One run: set-up, the fakes, the program, its verdict, and the user's own check.
+
+mod controller;
+mod monitor;
+mod quiescence;
+mod shell;
+mod verdict;
+
+use std::rc::Rc;
+use std::{fs, io};
+
+pub use quiescence::PAUSE;
+pub use verdict::{DIED_AT_ONCE, SIGNALLED_TWICE};
+use winddown_harness::Expectation;
+use winddown_harness::fake::Stage;
+
+use crate::fakes::Fakes;
+use crate::process::{Environment, Supervised, helper};
+use crate::state::output::{Output, event_name};
+use crate::state::{Run, drain};
+use controller::Controller;
+
+pub fn once(run: &Rc<Run>) -> io::Result<()> {
+    let folder = tempfile::Builder::new().prefix("").tempdir_in(run.exec.session.folder())?;
+    let result = tokio::task::LocalSet::new().block_on(&helper::runtime()?, async {
+        // What the fakes' tasks do as they are dropped is no part of the story.
+        play(run, folder.path()).await.map(|()| run.host.finish())
+    });
+    // The interrupt that cut this run short also removes its folder, and is the only thing to report.
+    run.exec.session.wait_if_interrupted();
+    result
+}
+
+async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
+    let (subject, world) = (&run.exec.subject, run.world());
+    if !subject.expect_lines.is_empty() {
+        Expectation::Sequence(subject.expect_lines.iter().map(|text| event_name(text)).collect()).apply(world);
+    }
+    let (scratch, log) = (folder.join("scratch"), folder.join("output"));
+    fs::create_dir(&scratch)?;
+
+    let mut own = Environment::default();
+    own.set("RUN_DIR", scratch);
+    subject.tcp.iter().for_each(|server| own.set(&server.variable, server.port.to_string()));
+    // Whatever the set-up starts lives until the run is over.
+    let _setup = shell::set_up(&run.exec, &own).await?;
+
+    let mut environment = own.clone();
+    // Python would hold its lines back until the exit, as its output is no terminal.
+    environment.set("PYTHONUNBUFFERED", "1");
+    let output = Output::new(run, &log)?;
+    let fakes = Fakes::start(run, &output, folder, &mut environment).await?;
+    run.host.start_clock();
+    let (mut program, pipe) = Supervised::start(&run.exec.session, &subject.command, &environment).await?;
+    output.follow(pipe);
+
+    let mut controller = Controller::new(run, &fakes, &output);
+    let Some(ending) = controller.drive(&mut program).await? else { return Ok(()) };
+    run.host.sync_clock();
+    let took = controller.stopping_for();
+    let leftovers = verdict::left_running(&controller.monitor.leftovers(&program).await);
+    drop(program);
+    drain().await;
+    output.finish();
+    fakes.close().await;
+    run.error.take().map_or(Ok(()), Err)?;
+
+    let completion = controller.completion();
+    run.host.exit(&run.program, ending.to_string());
+    let exit = verdict::Exit { ending, stop: controller.stop, took, printed: output.printed(), completion };
+    let mut violations: Vec<_> = leftovers.into_iter().chain(run.violations.take()).collect();
+    violations.extend(exit.judge(run));
+    own.set("PROGRAM_OUTPUT", log);
+    violations.extend(shell::verify(run, &own).await?);
+
+    let judged = world.clone();
+    world.on(Stage::Settled, move || violations.drain(..).for_each(|violation| judged.fail(violation)));
+    run.host.settle();
+    Ok(())
+}

@@ -1,0 +1,66 @@
+//! The user's own commands, before and after a run.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::io::AsyncReadExt;
+use winddown_harness::Violation;
+use winddown_harness::fake::Brief;
+
+use crate::process::{Ending, Environment, Notice, Supervised};
+use crate::rules;
+use crate::state::{Exec, Run};
+
+const LONGEST: Duration = Duration::from_secs(120);
+/// How much of the end of a command's output is shown.
+const TAIL: usize = 2000;
+
+struct Finished {
+    ending: Ending,
+    output: String,
+    processes: Supervised,
+}
+
+/// Gives the processes that the set-up left running, to be dropped after the run.
+pub async fn set_up(exec: &Exec, environment: &Environment) -> io::Result<Option<Supervised>> {
+    let Some(command) = &exec.subject.setup else { return Ok(None) };
+    match execute(exec, command, environment).await? {
+        Finished { ending: Ending::Code(0), processes, .. } => Ok(Some(processes)),
+        Finished { ending, output, .. } => Err(io::Error::other(format!("the set-up command {ending}\n{output}"))),
+    }
+}
+
+pub async fn verify(run: &Run, environment: &Environment) -> io::Result<Option<Violation>> {
+    let Some(command) = &run.exec.subject.verify else { return Ok(None) };
+    let Finished { ending, output, .. } = execute(&run.exec, command, environment).await?;
+    run.host.sync_clock();
+    run.world().actor("verify").event("").say(|| ending.to_string());
+    let violation = Violation::new(rules::NOT_VERIFIED, format!("`{command}` {ending}"));
+    match ending {
+        Ending::Code(0) => Ok(None),
+        // The shell's statuses for a command that it cannot find or start.
+        Ending::Code(126 | 127) => Err(io::Error::other(format!("the verify command could not run\n{output}"))),
+        _ if output.is_empty() => Ok(Some(violation)),
+        _ => Ok(Some(violation.detail(output))),
+    }
+}
+
+async fn execute(exec: &Exec, command: &str, environment: &Environment) -> io::Result<Finished> {
+    let (mut processes, mut pipe) = Supervised::start(&exec.session, &["/bin/sh", "-c", command], environment).await?;
+    let mut tail = Vec::new();
+    let ended = async {
+        loop {
+            tail.drain(..tail.len().saturating_sub(TAIL));
+            tokio::select! {
+                biased;
+                Ok(1..) = pipe.read_buf(&mut tail) => {}
+                notice = processes.notice() => if let Notice::Ended(ending) = notice? { return io::Result::Ok(ending) },
+            }
+        }
+    };
+    let too_long = |_| io::Error::other(format!("`{command}` was still running after {}", Brief(LONGEST)));
+    let ending = tokio::time::timeout(LONGEST, ended).await.map_err(too_long)??;
+    // A server that the command started must be able to go on writing.
+    tokio::task::spawn_local(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
+    Ok(Finished { ending, output: String::from_utf8_lossy(&tail).trim_end().to_owned(), processes })
+}

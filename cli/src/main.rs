@@ -10,7 +10,7 @@ mod status;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 /// Finds, explains and replays shutdown races.
 ///
@@ -33,9 +33,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    status::exit_code(match Cli::parse().command {
+    let matches = Cli::command().get_matches();
+    status::exit_code(match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Reproduce(args) => reproduce::run(&args),
-        Command::Exec(args) => exec::run(&args),
+        Command::Exec(args) => exec::run(&args, matches.subcommand_matches("exec").expect("it was parsed")),
         #[cfg(target_os = "linux")]
         Command::ExecHelper(helper) => helper.run().map(|()| status::Status::AsExpected).map_err(Into::into),
         Command::Run(args) => run::run(&args),

@@ -9,13 +9,13 @@ use winddown_scenarios::internal::Prepared;
 
 use crate::rules;
 use crate::search::{self, SECOND_SIGNAL, Sweep};
-use crate::settings::{QueueSetting, Queues, Subject, TableText};
+use crate::settings::{QueueSetting, Queues, Subject};
 use crate::state::{Lines, output};
 
 /// Searches the command of a command line, whose flags `table` repeats, after the failures saved under `title`.
 pub fn judge(
     mut subject: Subject,
-    table: &TableText,
+    table: &str,
     queues: &[QueueSetting],
     overrides: &Overrides,
     title: &str,
@@ -34,7 +34,7 @@ pub fn judge(
             search::prepare(subject.clone(), lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
         Ok(search::run(&exec, saved.configure(settings()), Sweep::All))
     };
-    Ok(Store::new(root, [title]).around(("exec", Some(&as_file(&table.0)?)), replay, sweep)?)
+    Ok(Store::new(root, [title]).around(("exec", Some(&as_file(table)?)), replay, sweep)?)
 }
 
 /// Makes the command that `table` describes ready to run.

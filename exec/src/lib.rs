@@ -31,4 +31,4 @@ mod state;
 pub use file::{judge, prepare};
 pub use process::Helper;
 pub use search::is_vacuous;
-pub use settings::{QueueSetting, Subject, TableText};
+pub use settings::{QueueSetting, Subject, table_text};

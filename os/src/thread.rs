@@ -6,6 +6,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
+const FUTEX: Option<i64> = Some(libc::SYS_futex);
+#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
+const FUTEX: Option<i64> = None;
+
 /// What the scheduler has counted for one thread.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CpuTimes {
@@ -91,7 +96,7 @@ impl Thread {
     pub fn is_at_work(&self) -> bool {
         let Some(call) = self.read("syscall") else { return !self.has_ended() };
         let words: Vec<&str> = call.split(' ').collect();
-        !matches!(words[..], [number, _, _, _, "0x0", ..] if is_futex(number))
+        !matches!(words[..], [number, _, _, _, "0x0", ..] if FUTEX.is_some_and(|futex| number.parse() == Ok(futex)))
     }
 
     fn read(&self, file: &str) -> Option<String> {
@@ -106,14 +111,4 @@ impl Thread {
 /// The folder of each thread. A process that has ended has none.
 pub(crate) fn threads_of(process: impl std::fmt::Display) -> impl Iterator<Item = PathBuf> {
     std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-#[cfg(all(target_os = "linux", target_pointer_width = "64"))]
-fn is_futex(call: &str) -> bool {
-    call.parse() == Ok(libc::SYS_futex)
-}
-
-#[cfg(not(all(target_os = "linux", target_pointer_width = "64")))]
-fn is_futex(_call: &str) -> bool {
-    false
 }

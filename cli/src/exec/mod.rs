@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Instant;
 
 pub use winddown_exec::{Helper, prepare};
-use winddown_exec::{QueueSetting, Subject, TableText, is_vacuous, judge};
+use winddown_exec::{QueueSetting, Subject, is_vacuous, judge, table_text};
 use winddown_harness::{Outcome, Overrides, Page, Rule};
 use winddown_scenarios::internal::{CaseReport, FileReport, shell_word};
 
@@ -16,9 +16,6 @@ use crate::status::{Ended, Status};
 /// Sends a real program SIGTERM at each distinct step, in real time, and checks what it leaves behind
 #[derive(clap::Args)]
 pub struct Args {
-    // It reads the subject's flags, so it comes before they are taken.
-    #[command(flatten)]
-    table: TableText,
     #[command(flatten)]
     subject: Subject,
     /// Set visibility_timeout, receive_wait, dead_letters or redelivery, as in the [queue] table of a scenario file
@@ -37,7 +34,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Ended {
+pub fn run(args: &Args, matches: &clap::ArgMatches) -> Ended {
     let mut overrides = Overrides::from_env()?;
     overrides.runs = args.runs.or(overrides.runs);
     overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
@@ -45,7 +42,7 @@ pub fn run(args: &Args) -> Ended {
     let outputs = args.outputs.checked(overrides.html.clone(), args.subject.command.iter().take(1).map(Path::new))?;
 
     let start = Instant::now();
-    let mut outcome = judge(args.subject.clone(), &args.table, &args.queue, &overrides, &title)?;
+    let mut outcome = judge(args.subject.clone(), &table_text(matches), &args.queue, &overrides, &title)?;
     if let Outcome::Failed(failure) = &mut outcome {
         if failure.rule == Rule::MISUSE {
             let detail = failure.detail.as_ref().map(|detail| format!("\n{detail}"));

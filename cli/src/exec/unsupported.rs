@@ -16,7 +16,7 @@ pub struct Args {
     _arguments: Vec<OsString>,
 }
 
-pub fn run(_: &Args) -> Ended {
+pub fn run(_: &Args, _: &clap::ArgMatches) -> Ended {
     Err(NEEDS_LINUX.into())
 }
 

@@ -58,7 +58,8 @@ pub fn run(args: &Args) -> Ended {
     let mut overrides = overrides(args)?;
     let outputs = args.outputs.checked(overrides.html, files.iter().flatten().map(PathBuf::as_path))?;
     overrides.html = outputs.html.clone();
-    let runner = Runner { subjects: subjects(), overrides, threads: (cores / files.len()).clamp(1, 256) };
+    let subjects = with_commands(Subjects::of_catalogue(), crate::exec::prepare);
+    let runner = Runner { subjects, overrides, threads: (cores / files.len()).clamp(1, 256) };
     let mut out = io::stdout();
     let reports = run_all(&runner, &files, cores, |report| match args.json {
         true => Ok(()),
@@ -81,10 +82,6 @@ pub fn run(args: &Args) -> Ended {
         0 => Ok(Status::of(reports.iter().all(FileReport::is_as_expected))),
         bad => Err(format!("{bad} of {} could not be run", text::files(reports.len())).into()),
     }
-}
-
-fn subjects() -> Subjects {
-    with_commands(Subjects::of_catalogue(), crate::exec::prepare)
 }
 
 fn overrides(args: &Args) -> Result<Overrides, String> {

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::rc::Rc;
 use std::{env, io};
 
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::task::JoinSet;
 use winddown_harness::Window;
@@ -14,7 +13,7 @@ use winddown_process::SpawnError;
 
 use super::Fake;
 use crate::process::stand_in::{self, Order, Report};
-use crate::process::{Environment, helper};
+use crate::process::{Environment, helper::Channel};
 use crate::settings::Behaviour;
 use crate::state::{Completion, Run};
 
@@ -64,13 +63,12 @@ impl Child {
 
     /// Fails unless the stand-in ends of its own accord.
     async fn follow(&self, stream: UnixStream) -> io::Result<()> {
-        let (reports, mut orders) = stream.into_split();
-        let (mut reports, mut due) = (BufReader::new(reports).lines(), JoinSet::new());
+        let (mut channel, mut due) = (Channel::new(stream.into_std()?)?, JoinSet::new());
         loop {
             let report = tokio::select! {
-                line = reports.next_line() => serde_json::from_str(&line?.ok_or(io::ErrorKind::UnexpectedEof)?)?,
+                report = channel.receive() => report?,
                 Some(Ok(order)) = due.join_next() => {
-                    orders.write_all(&helper::encode(&order)?).await?;
+                    channel.send(order).await?;
                     continue;
                 }
             };
@@ -87,17 +85,16 @@ impl Child {
                             Order::Exit(status)
                         });
                     }
-                    orders.write_all(&helper::encode(&Order::Behave(behaviour.0))?).await?;
+                    channel.send(Order::Behave(behaviour.0)).await?;
                 }
                 Report::Forked => self.tell("fork", "starts a child of its own".into()),
                 Report::Ready => self.tell("ready", "says that it is ready".into()),
-                Report::Signal { name, ignored: false } => self.tell("signal", format!("gets {name}")),
-                Report::Signal { name, ignored: true } => self.tell("signal", format!("ignores {name}")),
+                Report::Signal(name) => self.tell("signal", format!("gets {name}")),
+                Report::Ignored(name) => self.tell("signal", format!("ignores {name}")),
                 Report::Trailer => self.tell("trailer", "writes its trailer".into()),
-                Report::Sleep { number, earliest, latest } => {
+                Report::Sleep(number, window) => {
                     self.run.note_activity();
-                    let (over, counted) =
-                        (self.actor.step("wake", Window::from(earliest..=latest)).wait(), self.sleeps.clone());
+                    let (over, counted) = (self.actor.step("wake", Window::from(window)).wait(), self.sleeps.clone());
                     due.spawn_local(async move {
                         over.await;
                         drop(counted);

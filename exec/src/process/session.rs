@@ -4,7 +4,7 @@ use std::io::{self, PipeWriter};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
@@ -34,7 +34,7 @@ struct Open {
 /// A share in a temporary folder, and in the supervisors that may write to it. Dropping the last one removes both.
 #[derive(Debug)]
 pub struct Session {
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Session {
@@ -49,21 +49,17 @@ impl Session {
         Ok(Session { folder: open.folder.clone() })
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     /// Never returns once winddown is interrupted, so that a run that was cut short is not judged.
     pub fn wait_if_interrupted(&self) {
         drop(state());
     }
 
-    /// Starts a supervisor that ends when `requests` is shut down, as it is at an interrupt.
-    pub(super) fn start_supervisor(&self, supervisor: &mut Command, requests: &Arc<UnixStream>) -> io::Result<Child> {
+    /// Starts a supervisor that ends when `socket` is shut down, as it is at an interrupt.
+    pub(super) fn start_supervisor(&self, supervisor: &mut Command, socket: &Arc<UnixStream>) -> io::Result<Child> {
         let mut state = state();
         let open = state.open.as_mut().expect("this session keeps it open");
         open.supervisors.retain(|supervisor| supervisor.strong_count() > 0);
-        open.supervisors.push(Arc::downgrade(requests));
+        open.supervisors.push(Arc::downgrade(socket));
         let started = supervisor.stderr(open.cleaner_input.try_clone()?).spawn();
         // The command would hold its copy of the cleaner's input open.
         supervisor.stderr(Stdio::null());

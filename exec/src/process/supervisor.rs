@@ -5,9 +5,8 @@
 //! Its standard input is a socket to winddown, and the end of that input means "kill everything".
 
 use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 
@@ -17,11 +16,12 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::waitpid;
 use nix::unistd::{Pid, setsid};
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncReadExt;
 use tokio::signal::unix::{SignalKind, signal};
 use winddown_os::tree;
 
-/// What a supervisor tells winddown. Any byte in the other direction asks for SIGTERM.
+use super::helper::Channel;
+
+/// What a supervisor tells winddown. A message in the other direction asks for SIGTERM.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Notice {
     Started(u32),
@@ -59,18 +59,15 @@ pub async fn main(command: &[OsString]) -> io::Result<()> {
 }
 
 async fn supervise(command: &[OsString]) -> io::Result<()> {
-    let mut notices = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    notices.set_nonblocking(true)?;
-    let mut requests = tokio::net::UnixStream::from_std(notices.try_clone()?)?;
-    let mut tell = |notice: Notice| notices.write_all(&super::helper::encode(&notice)?);
+    let mut winddown = Channel::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
     let mut child_ended = signal(SignalKind::child())?;
     let mut terminated = signal(SignalKind::terminate())?;
 
     let started = match start(command) {
         Ok(pid) => pid,
-        Err(error) => return tell(Notice::CannotStart(error.to_string())),
+        Err(error) => return winddown.send(Notice::CannotStart(error.to_string())).await,
     };
-    tell(Notice::Started(started.as_raw().cast_unsigned()))?;
+    winddown.send(Notice::Started(started.as_raw().cast_unsigned())).await?;
     let mut running = Some(started);
     loop {
         tokio::select! {
@@ -78,17 +75,17 @@ async fn supervise(command: &[OsString]) -> io::Result<()> {
                 while let Some((pid, status)) = tree::reap() {
                     if running.take_if(|running| running.as_raw() == pid.cast_signed()).is_some() {
                         let ending = status.signal().map_or(Ending::Code(status.code().unwrap_or(0)), Ending::Signal);
-                        tell(Notice::Ended(ending))?;
+                        winddown.send(Notice::Ended(ending)).await?;
                     }
                 }
             }
-            request = requests.read_u8() => {
+            request = winddown.receive::<()>() => {
                 if request.is_err() {
                     return Ok(());
                 }
                 if let Some(pid) = running {
                     kill(pid, Signal::SIGTERM)?;
-                    tell(Notice::Signalled)?;
+                    winddown.send(Notice::Signalled).await?;
                 }
             }
             _ = terminated.recv() => return Ok(()),

@@ -100,7 +100,7 @@ impl<'r> Controller<'r> {
 
     async fn signal(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
         let (lines_before, disposition) = (self.output.printed().lines, program.sigterm());
-        program.terminate()?;
+        program.terminate().await?;
         match (program.notice().await?, &mut self.stop) {
             (Notice::Ended(ending), _) => return Ok(Some(ending)),
             (_, Some(stop)) => {
@@ -144,9 +144,8 @@ impl<'r> Controller<'r> {
             && self.fakes.only_polls_wait();
         if skips {
             self.run.host.skipped.set(skipped);
-            self.run
-                .world()
-                .caveat("long polls after the stop were cut short, and their full time is in the slowest stop");
+            let caveat = "long polls after the stop were cut short, and their full time is in the slowest stop";
+            self.run.world().caveat(caveat);
         }
         skips
     }

@@ -21,7 +21,7 @@ use crate::state::{Run, drain};
 use controller::Controller;
 
 pub fn once(run: &Rc<Run>) -> io::Result<()> {
-    let folder = tempfile::Builder::new().prefix("").tempdir_in(run.exec.session.folder())?;
+    let folder = tempfile::Builder::new().prefix("").tempdir_in(&run.exec.session.folder)?;
     let result = tokio::task::LocalSet::new().block_on(&helper::runtime()?, async {
         // What the fakes' tasks do as they are dropped is no part of the story.
         play(run, folder.path()).await.map(|()| run.host.finish())

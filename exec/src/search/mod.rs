@@ -32,7 +32,8 @@ pub fn run(exec: &Arc<Exec>, search: Search, sweep: Sweep) -> Outcome {
     let subject = exec.subject.clone();
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let threads = if subject.shares_state() { 1 } else { MOST_AT_ONCE.min(cores * RUNS_PER_CORE) };
-    let search = host::with_orderings(search.threads(threads), move |baseline| sweep.list(&subject, baseline));
+    let search =
+        host::with_orderings(search.threads(threads), move |baseline| orderings::list(&subject, sweep, baseline));
 
     let needs = |need| exec.observed.lock().needs.contains(&need);
     let attempt = || make_runs(exec, search.clone());

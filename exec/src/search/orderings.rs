@@ -17,7 +17,7 @@ const FIRST: usize = 2;
 pub const SECOND_SIGNAL: &str = "program.second_signal";
 
 /// What a search varies.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sweep {
     /// Each distinct step of the baseline run, and each choice.
     All,
@@ -25,16 +25,7 @@ pub enum Sweep {
     Choices,
 }
 
-impl Sweep {
-    pub fn list(self, subject: &Subject, baseline: &[Entry]) -> Vec<Script> {
-        match self {
-            Sweep::All => all(subject, baseline),
-            Sweep::Choices => choices_of(&all(subject, baseline)),
-        }
-    }
-}
-
-fn all(subject: &Subject, baseline: &[Entry]) -> Vec<Script> {
+pub fn list(subject: &Subject, sweep: Sweep, baseline: &[Entry]) -> Vec<Script> {
     let ready = baseline.iter().position(|entry| entry.event == "program.ready").unwrap_or(0);
     let story = Story(baseline[ready..].iter().take_while(|entry| entry.kind != EntryKind::Stop).collect());
     let mut busy = Vec::new();
@@ -63,7 +54,7 @@ fn all(subject: &Subject, baseline: &[Entry]) -> Vec<Script> {
     for server in &subject.tcp {
         scripts.extend(story.replies(&server.variable));
     }
-    scripts
+    if sweep == Sweep::Choices { choices_of(&scripts) } else { scripts }
 }
 
 /// The choices that these scripts make, each on its own.

@@ -8,7 +8,7 @@ mod table;
 pub use behaviour::Behaviour;
 pub use queues::{QueueSetting, Queues};
 pub use subject::{Request, Subject, Upstream};
-pub use table::TableText;
+pub use table::table_text;
 
 /// A JSON string is a TOML string too, once DEL is escaped.
 fn quoted(text: &str) -> String {

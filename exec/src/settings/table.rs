@@ -56,40 +56,21 @@ impl Subject {
 }
 
 /// The flags of a command line, as the text of an `[exec]` table.
-#[derive(Clone, Debug)]
-pub struct TableText(pub String);
-
-impl FromArgMatches for TableText {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let mut table = String::from("[exec]\n");
-        let is_given = |flag: &&Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
-        for flag in flags().get_arguments().filter(is_given) {
-            let (key, words) = (key(flag), matches.get_raw(flag.get_id().as_str()).into_iter().flatten());
-            let is_text = flag.get_action().takes_values() && !["messages", "exit_code"].contains(&key.as_str());
-            let value = |word: &std::ffi::OsStr| match word.to_string_lossy() {
-                word if is_text => quoted(&word),
-                // TOML takes no leading zero.
-                word => word.parse::<i64>().map_or_else(|_| word.to_string(), |number| number.to_string()),
-            };
-            table += &match &words.map(value).collect::<Vec<_>>()[..] {
-                [one] if key != "command" => format!("{key} = {one}\n"),
-                many => format!("{key} = [{}]\n", many.join(", ")),
-            };
-        }
-        Ok(TableText(table))
+pub fn table_text(matches: &ArgMatches) -> String {
+    let mut table = String::from("[exec]\n");
+    let is_given = |flag: &&Arg| matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+    for flag in flags().get_arguments().filter(is_given) {
+        let (key, words) = (key(flag), matches.get_raw(flag.get_id().as_str()).into_iter().flatten());
+        let is_text = flag.get_action().takes_values() && !["messages", "exit_code"].contains(&key.as_str());
+        let value = |word: &std::ffi::OsStr| match word.to_string_lossy() {
+            word if is_text => quoted(&word),
+            // TOML takes no leading zero.
+            word => word.parse::<i64>().map_or_else(|_| word.to_string(), |number| number.to_string()),
+        };
+        table += &match &words.map(value).collect::<Vec<_>>()[..] {
+            [one] if key != "command" => format!("{key} = {one}\n"),
+            many => format!("{key} = [{}]\n", many.join(", ")),
+        };
     }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|text| *self = text)
-    }
-}
-
-impl Args for TableText {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
+    table
 }

@@ -48,15 +48,11 @@ impl State {
             lane.ledger.kill();
             // A successor has every right to receive.
             lane.receives_forbidden = false;
-            let listening: Vec<_> = lane.polls.open.iter_mut().filter(|poll| poll.has_listener()).collect();
-            let ids: Vec<_> = listening
-                .into_iter()
-                .map(|poll| {
-                    poll.consumer = Consumer::Dead;
-                    poll.id
-                })
-                .collect();
-            ids.into_iter().for_each(|id| lane.abandon(id));
+            let ids: Vec<_> = lane.polls.open.iter().filter(|poll| poll.has_listener()).map(|poll| poll.id).collect();
+            for id in ids {
+                lane.polls.get(id).expect("it was just listed").consumer = Consumer::Dead;
+                lane.abandon(id);
+            }
         }
     }
 

@@ -200,7 +200,7 @@ impl Ledger {
         Ok((number, entry))
     }
 
-    /// The one message with this body that the event can be about. A guess between two could raise a false timer.
+    /// The one message with this body that the event can be about. A guess between two could raise a false alarm.
     fn with_body(&self, body: &str, event: WorkEvent) -> Result<u64, BadKey> {
         let fitting = |fits: fn(&Entry) -> bool| {
             let mut numbers = self.active.with_body(body).filter(|number| fits(&self.entries[*number as usize - 1]));

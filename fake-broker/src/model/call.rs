@@ -88,12 +88,8 @@ impl Call<Entries<()>> {
     pub fn delete_batch(queue: QueueId, entries: Entries<Receipt>) -> Self {
         let receipts = entries.iter().flatten().copied().collect();
         Self::new(Operation::Delete, Some(queue), receipts, move |broker, now, choices| {
-            each(
-                entries,
-                choices,
-                |receipt| Some(*receipt),
-                |receipt, choices| broker.delete(now, queue, receipt, choices),
-            )
+            let delete = |receipt, choices: &mut dyn Choices| broker.delete(now, queue, receipt, choices);
+            each(entries, choices, |receipt| Some(*receipt), delete)
         })
     }
 
@@ -102,16 +98,11 @@ impl Call<Entries<()>> {
         let releases = entries.iter().flatten().all(|entry| entry.1.is_zero());
         let operation = if releases { Operation::Release } else { Operation::ChangeVisibility };
         Self::new(operation, Some(queue), receipts, move |broker, now, choices| {
-            each(
-                entries,
-                choices,
-                |entry| Some(entry.0),
-                |(receipt, timeout), choices| {
-                    broker
-                        .change_visibility(now, queue, receipt, timeout, choices)
-                        .map_err(|error| as_batch_entry(receipt, error))
-                },
-            )
+            let change = |(receipt, timeout), choices: &mut dyn Choices| {
+                let changed = broker.change_visibility(now, queue, receipt, timeout, choices);
+                changed.map_err(|error| as_batch_entry(receipt, error))
+            };
+            each(entries, choices, |entry| Some(entry.0), change)
         })
     }
 }

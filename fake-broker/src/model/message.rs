@@ -22,6 +22,11 @@ impl MessageId {
     pub fn number(self) -> u64 {
         self.number
     }
+
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        let (queue, number) = text.split_once(ID_MIDDLE)?;
+        Some(Self { queue: QueueId(queue.parse().ok()?), number: number.parse().ok()? })
+    }
 }
 
 const ID_MIDDLE: &str = "-0000-4000-8000-";
@@ -29,13 +34,6 @@ const ID_MIDDLE: &str = "-0000-4000-8000-";
 impl fmt::Display for MessageId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:08}{ID_MIDDLE}{:012}", self.queue.0, self.number)
-    }
-}
-
-impl MessageId {
-    pub(crate) fn parse(text: &str) -> Option<Self> {
-        let (queue, number) = text.split_once(ID_MIDDLE)?;
-        Some(Self { queue: QueueId(queue.parse().ok()?), number: number.parse().ok()? })
     }
 }
 

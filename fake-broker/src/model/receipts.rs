@@ -8,7 +8,7 @@ use super::store::Visibility;
 use super::{Change, Choices, Error, ErrorKind, Receipt};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum Validity {
     Current,
     TimedOut,
     Replaced,
@@ -30,7 +30,7 @@ pub(super) fn as_batch_entry(receipt: Receipt, error: Error) -> Error {
 }
 
 impl QueueState {
-    fn standing(&self, receipt: Receipt) -> Result<Standing, Error> {
+    fn validity(&self, receipt: Receipt) -> Result<Validity, Error> {
         let Receipt { message, receive } = receipt;
         let stored = self.store.get(message.number);
         let issued = message.queue == self.id
@@ -40,13 +40,13 @@ impl QueueState {
             let why = format!("{} never issued the receipt handle {receipt}", self.name);
             return Err(ErrorKind::ReceiptHandleIsInvalid.because(why));
         }
-        let standing = match stored {
-            None => return Ok(Standing::MessageGone),
-            Some(stored) if stored.receives != receive => Standing::Replaced,
-            Some(stored) if stored.visibility == Visibility::Visible => Standing::TimedOut,
-            Some(_) => return Ok(Standing::Current),
+        let validity = match stored {
+            None => return Ok(Validity::MessageGone),
+            Some(stored) if stored.receives != receive => Validity::Replaced,
+            Some(stored) if stored.visibility == Visibility::Visible => Validity::TimedOut,
+            Some(_) => return Ok(Validity::Current),
         };
-        if self.settings.fifo { Err(lapsed(receipt, EXPIRED)) } else { Ok(standing) }
+        if self.settings.fifo { Err(lapsed(receipt, EXPIRED)) } else { Ok(validity) }
     }
 
     pub fn delete(
@@ -56,9 +56,9 @@ impl QueueState {
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
         let number = receipt.message.number;
-        let survives = match self.standing(receipt)? {
-            Standing::MessageGone => false,
-            Standing::Replaced if !choices.honours_replaced_receipt() => true,
+        let survives = match self.validity(receipt)? {
+            Validity::MessageGone => false,
+            Validity::Replaced if !choices.honours_replaced_receipt() => true,
             _ => {
                 let stored = self.store.get_mut(number).expect("the message is not gone");
                 let survives = !self.settings.fifo && !stored.duplicate && choices.survives_delete(receipt.message);
@@ -84,9 +84,9 @@ impl QueueState {
         changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
         check_visibility(timeout)?;
-        match self.standing(receipt)? {
-            Standing::MessageGone => return Err(lapsed(receipt, GONE)),
-            Standing::Replaced if !choices.honours_replaced_receipt() => {
+        match self.validity(receipt)? {
+            Validity::MessageGone => return Err(lapsed(receipt, GONE)),
+            Validity::Replaced if !choices.honours_replaced_receipt() => {
                 return Err(lapsed(receipt, GONE));
             }
             _ => {}

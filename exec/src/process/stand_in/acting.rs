@@ -2,19 +2,17 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::net;
+use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process;
 
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
-use tokio::net::UnixStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use winddown_process::model::{Alarm, Disposition, Effect, Model, Words};
 use winddown_process::{Exit, Signal, Stream};
 
 use super::{Order, Report, SCRIPT, address};
-use crate::process::helper::{SUBCOMMAND, encode};
+use crate::process::helper::{Channel, SUBCOMMAND};
 use crate::settings::Behaviour;
 
 /// A program that checks for its tool before it uses it waits for an exit.
@@ -30,7 +28,7 @@ struct StandIn<'a> {
     link: &'a Path,
     behaviour: Behaviour,
     model: Model,
-    winddown: Connection,
+    winddown: Channel,
     alarms: Vec<Alarm>,
     caught: Vec<Signal>,
     events: mpsc::UnboundedSender<Event>,
@@ -41,11 +39,9 @@ pub async fn main(link: &Path, arguments: &[OsString], fork_of: Option<usize>) -
     if arguments.iter().any(|argument| QUESTIONS.iter().any(|question| argument == question)) {
         return writeln!(io::stdout(), "winddown stand-in {}", env!("CARGO_PKG_VERSION"));
     }
-    let stream = net::UnixStream::connect_addr(&address(link)?)?;
-    stream.set_nonblocking(true)?;
-    let mut winddown = Connection(BufReader::new(UnixStream::from_std(stream)?).lines());
-    winddown.tell(if fork_of.is_some() { Report::Forked } else { Report::Spawned }).await?;
-    let first = if let Some(option) = fork_of { Order::Behave(option) } else { winddown.order().await? };
+    let mut winddown = Channel::new(UnixStream::connect_addr(&address(link)?)?)?;
+    winddown.send(if fork_of.is_some() { Report::Forked } else { Report::Spawned }).await?;
+    let first = if let Some(option) = fork_of { Order::Behave(option) } else { winddown.receive().await? };
     let Order::Behave(option) = first else { return Err(io::ErrorKind::InvalidData.into()) };
     let behaviour = Behaviour(option);
     let mut model = Model::new(&behaviour.model());
@@ -57,18 +53,6 @@ pub async fn main(link: &Path, arguments: &[OsString], fork_of: Option<usize>) -
     StandIn { link, behaviour, model, winddown, alarms: Vec::new(), caught: Vec::new(), events }.act(inbox).await
 }
 
-struct Connection(Lines<BufReader<UnixStream>>);
-
-impl Connection {
-    async fn tell(&mut self, report: Report) -> io::Result<()> {
-        self.0.get_mut().write_all(&encode(&report)?).await
-    }
-
-    async fn order(&mut self) -> io::Result<Order> {
-        Ok(serde_json::from_str(&self.0.next_line().await?.ok_or(io::ErrorKind::UnexpectedEof)?)?)
-    }
-}
-
 impl StandIn<'_> {
     async fn act(mut self, mut inbox: mpsc::UnboundedReceiver<Event>) -> io::Result<()> {
         let mut reading = false;
@@ -78,22 +62,23 @@ impl StandIn<'_> {
                 self.read_input();
             }
             tokio::select! {
-                order = self.winddown.order() => match order? {
-                    Order::Behave(_) => return Err(io::ErrorKind::InvalidData.into()),
-                    Order::Wake(sleep) => self.model.wake(self.alarms[usize::from(sleep)]),
-                    Order::Exit(status) => self.exit(status).await?,
-                },
-                Some(event) = inbox.recv() => match event {
-                    Event::Input(bytes) if bytes.is_empty() => self.model.end_of_input(),
-                    Event::Input(bytes) => self.model.input(&bytes),
-                    Event::ChildEnded => self.model.child_ended(),
-                    Event::Signal(signal) => {
-                        let ignored = self.model.disposition(signal) == Disposition::Ignore;
-                        self.winddown.tell(Report::Signal { name: signal.to_string(), ignored }).await?;
-                        self.model.signal(signal);
-                    }
-                },
-            }
+                            order = self.winddown.receive() => match order? {
+                                Order::Behave(_) => return Err(io::ErrorKind::InvalidData.into()),
+                                Order::Wake(sleep) => self.model.wake(self.alarms[usize::from(sleep)]),
+                                Order::Exit(status) => self.exit(status).await?,
+                            },
+                            Some(event) = inbox.recv() => match event {
+                                Event::Input(bytes) if bytes.is_empty() => self.model.end_of_input(),
+                                Event::Input(bytes) => self.model.input(&bytes),
+                                Event::ChildEnded => self.model.child_ended(),
+                                Event::Signal(signal) => {
+                                    let is_ignored = self.model.disposition(signal) == Disposition::Ignore;
+            let report = if is_ignored { Report::Ignored } else { Report::Signal };
+                                    self.winddown.send(report(signal.to_string())).await?;
+                                    self.model.signal(signal);
+                                }
+                            },
+                        }
         }
     }
 
@@ -109,16 +94,15 @@ impl StandIn<'_> {
                 }
                 self.model.wrote(bytes.len() - from, true);
                 match words {
-                    Words::Ready => self.winddown.tell(Report::Ready).await?,
-                    Words::Trailer => self.winddown.tell(Report::Trailer).await?,
+                    Words::Ready => self.winddown.send(Report::Ready).await?,
+                    Words::Trailer => self.winddown.send(Report::Trailer).await?,
                     Words::Other => {}
                 }
             }
             Effect::Sleep(alarm, window) => {
                 let (number, earliest) = (self.alarms.len() as u16, window.earliest());
-                let latest = window.latest().unwrap_or(earliest);
                 self.alarms.push(alarm);
-                self.winddown.tell(Report::Sleep { number, earliest, latest }).await?;
+                self.winddown.send(Report::Sleep(number, earliest..=window.latest().unwrap_or(earliest))).await?;
             }
             Effect::Disposition(signal) => self.catch(signal)?,
             Effect::Fork(_) => self.fork()?,
@@ -129,7 +113,7 @@ impl StandIn<'_> {
     }
 
     async fn exit(&mut self, status: u8) -> io::Result<()> {
-        self.winddown.tell(Report::Exit(status)).await?;
+        self.winddown.send(Report::Exit(status)).await?;
         process::exit(status.into())
     }
 

@@ -27,17 +27,11 @@ pub enum Report {
     Spawned,
     Forked,
     Ready,
-    Signal {
-        name: String,
-        ignored: bool,
-    },
+    Signal(String),
+    Ignored(String),
     Trailer,
-    /// Answered with [`Order::Wake`].
-    Sleep {
-        number: u16,
-        earliest: Duration,
-        latest: Duration,
-    },
+    /// Its number and its window. Answered with [`Order::Wake`].
+    Sleep(u16, std::ops::RangeInclusive<Duration>),
     Exit(u8),
 }
 

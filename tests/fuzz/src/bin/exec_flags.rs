@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Args, Command, FromArgMatches};
 use winddown::file::Scenario;
-use winddown_exec::{Subject, TableText};
+use winddown_exec::{Subject, table_text};
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, Vec<&str>)| {
     let command = Subject::augment_args(Command::new("exec").no_binary_name(true));
@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, Vec<&str>)| {
     let words: Vec<String> = given.chain(["--", "program"].iter().chain(&input.1).map(ToString::to_string)).collect();
     let Ok(matches) = command.try_get_matches_from(words) else { return };
 
-    let text = format!("version = 1\n{}", TableText::from_arg_matches(&matches).unwrap().0);
+    let text = format!("version = 1\n{}", table_text(&matches));
     let file = Scenario::parse(Path::new("fuzz.toml"), &text).unwrap_or_else(|error| panic!("{error}"));
     let read_back = format!("{:?}", Subject::from_table(file.get("exec").unwrap()).unwrap());
     assert_eq!(read_back, format!("{:?}", Subject::from_arg_matches(&matches).unwrap()), "{text}");

@@ -29,7 +29,7 @@ const DETOURS: [&str; 3] =
 /// Another service keeps the endpoint that the user gave it. Without one it is sent here, and so not to AWS.
 pub fn point_at(endpoint: &str, environment: &mut Environment) {
     let hidden = env::vars_os().filter(|(name, value)| is_hidden(&name.to_string_lossy(), &value.to_string_lossy()));
-    hidden.for_each(|(name, _)| environment.remove(name));
+    hidden.for_each(|(name, _)| drop(environment.0.remove(&name)));
     let own = |names: &[&str]| names.iter().filter_map(env::var_os).find(|value| !value.is_empty());
     let region = own(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or_else(|| "us-east-1".into());
     environment.set("AWS_REGION", &region);

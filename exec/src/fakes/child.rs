@@ -11,7 +11,6 @@ use winddown_harness::Window;
 use winddown_harness::fake::Actor;
 use winddown_process::SpawnError;
 
-use super::Fake;
 use crate::process::stand_in::{self, Order, Report};
 use crate::process::{Environment, helper::Channel};
 use crate::settings::Behaviour;
@@ -113,10 +112,8 @@ impl Child {
         self.run.note_activity();
         self.actor.event(event).say(|| text);
     }
-}
 
-impl Fake for Child {
-    fn completion(&self) -> Completion {
+    pub fn completion(&self) -> Completion {
         if self.spawns.get() == 0 && self.run.child.get().model().spawn_error.is_none() {
             Completion::Unused(format!("started {} through PATH", self.actor.name()))
         } else if Rc::strong_count(&self.sleeps) > 1 {

@@ -16,7 +16,6 @@ use tokio::net::TcpStream;
 use winddown_harness::fake::Actor;
 use winddown_harness::{Violation, Window};
 
-use super::Fake;
 use super::port::{Port, connect};
 use crate::process::Environment;
 use crate::rules;
@@ -209,14 +208,12 @@ impl Http {
         }
         Ok(answer)
     }
+
+    pub fn completion(&self) -> Completion {
+        self.completion.borrow().clone()
+    }
 }
 
 fn shown(status: Option<StatusCode>) -> String {
     status.map_or("no answer".into(), |status| status.to_string())
-}
-
-impl Fake for Http {
-    fn completion(&self) -> Completion {
-        self.completion.borrow().clone()
-    }
 }

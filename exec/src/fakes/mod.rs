@@ -16,13 +16,11 @@ use crate::settings::Subject;
 use crate::state::output::Output;
 use crate::state::{Completion, Run, drain};
 
-trait Fake {
-    fn completion(&self) -> Completion;
-}
-
 pub struct Fakes {
-    all: Vec<Rc<dyn Fake>>,
+    http: Option<Rc<http::Http>>,
     sqs: Option<sqs::Server>,
+    child: Option<Rc<child::Child>>,
+    proxies: Vec<Rc<proxy::Proxy>>,
 }
 
 impl Fakes {
@@ -33,17 +31,14 @@ impl Fakes {
         environment: &mut Environment,
     ) -> io::Result<Fakes> {
         let subject = &run.exec.subject;
-        let mut all: Vec<Rc<dyn Fake>> = Vec::new();
         let http = subject.http.then(|| http::Http::new(run, environment)).transpose()?;
         let sqs = if subject.sqs.is_empty() { None } else { Some(sqs::Sqs::serve(run, environment).await?) };
-        all.extend(sqs.iter().map(|server| server.sqs.clone() as _));
-        if let Some(name) = &subject.child {
-            all.push(child::Child::offer(name, run, folder, environment)?);
-        }
+        let offer = |name| child::Child::offer(name, run, folder, environment);
+        let child = subject.child.as_deref().map(offer).transpose()?;
+        let mut fakes = Fakes { http: http.clone(), sqs, child, proxies: Vec::new() };
         for server in &subject.tcp {
-            all.push(proxy::Proxy::serve(server, run, environment).await?);
+            fakes.proxies.push(proxy::Proxy::serve(server, run, environment).await?);
         }
-        all.extend(http.iter().map(|http| http.clone() as _));
 
         let (starting, output, announces) = (run.clone(), output.clone(), subject.ready.is_some());
         run.spawn(async move {
@@ -62,11 +57,15 @@ impl Fakes {
             }
             Ok(())
         });
-        Ok(Fakes { all, sqs })
+        Ok(fakes)
     }
 
     pub fn completion(&self) -> Completion {
-        self.all.iter().map(|fake| fake.completion()).max().unwrap_or(Completion::Done)
+        let http = self.http.iter().map(|http| http.completion());
+        let sqs = self.sqs.iter().map(|server| server.sqs.completion());
+        let child = self.child.iter().map(|child| child.completion());
+        let proxies = self.proxies.iter().map(|proxy| proxy.completion());
+        http.chain(sqs).chain(child).chain(proxies).max().unwrap_or(Completion::Done)
     }
 
     /// Whether a long poll is pending, and no visibility timeout is running.

@@ -13,7 +13,6 @@ use tokio::net::{TcpListener, TcpStream};
 use winddown_harness::Window;
 use winddown_harness::fake::Actor;
 
-use super::Fake;
 use super::port::connect;
 use crate::process::Environment;
 use crate::settings::Upstream;
@@ -108,10 +107,8 @@ impl Proxy {
             self.run.world().caveat(&format!("only the first {MOST_STEPS} replies of {} were held", self.actor.name()));
         }
     }
-}
 
-impl Fake for Proxy {
-    fn completion(&self) -> Completion {
+    pub fn completion(&self) -> Completion {
         match self.connections.get() {
             0 => Completion::Unused(format!("connected to the port in {}", self.server.variable)),
             _ => Completion::Done,

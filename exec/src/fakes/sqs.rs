@@ -19,7 +19,7 @@ use winddown_broker::internal::{Broker, Settings, serve_externally};
 use winddown_broker::{NewMessage, Queue, sqs};
 use winddown_harness::Window;
 
-use super::{Fake, aws};
+use super::aws;
 use crate::process::Environment;
 use crate::settings::Subject;
 use crate::state::{Completion, Run};
@@ -167,10 +167,8 @@ impl Sqs {
             answer.headers.into_iter().fold(response, |response, (name, value)| response.header(name, value));
         Ok(response.body(answer.body.into())?)
     }
-}
 
-impl Fake for Sqs {
-    fn completion(&self) -> Completion {
+    pub fn completion(&self) -> Completion {
         let (name, counts) = (&self.name, self.queues[0].counts());
         if !self.touched.initialized() {
             Completion::Unused(format!("{} {name}", if self.messages() > 0 { "received from" } else { "called" }))

@@ -3,7 +3,6 @@
 //! Clean-up is the job of helper processes, so that it happens even when winddown is sent SIGKILL:
 //! a supervisor for each command kills what the command started, and a cleaner removes the files.
 
-mod cleaner;
 mod environment;
 pub mod helper;
 mod roles;

@@ -1,16 +1,18 @@
 //! The roles in which `exec` starts this same binary.
 
 use std::ffi::OsString;
-use std::io;
 use std::path::PathBuf;
+use std::{fs, io};
 
 use super::helper::runtime;
-use super::{cleaner, stand_in, supervisor};
+use super::{stand_in, supervisor};
 
 /// A binary that searches commands must run this as its subcommand `exec-helper`.
 #[allow(missing_docs)]
 #[derive(clap::Subcommand)]
 pub enum Helper {
+    // Removes the temporary folder. winddown and every supervisor hold its standard input open, so that input ends
+    // only when nothing can write to the folder any more.
     Cleaner {
         folder: PathBuf,
     },
@@ -29,7 +31,9 @@ impl Helper {
     /// Plays the role to its end.
     pub fn run(&self) -> io::Result<()> {
         match self {
-            Helper::Cleaner { folder } => cleaner::main(folder),
+            Helper::Cleaner { folder } => {
+                io::copy(&mut io::stdin(), &mut io::sink()).and_then(|_| fs::remove_dir_all(folder))
+            }
             Helper::Supervisor { command } => runtime()?.block_on(supervisor::main(command)),
             Helper::StandIn { fork_of, link, arguments } => {
                 runtime()?.block_on(stand_in::main(link, arguments, *fork_of))

@@ -37,7 +37,7 @@ impl Supervised {
 
         let supervisor = {
             let mut supervisor = helper::command("supervisor");
-            environment.apply(&mut supervisor);
+            supervisor.env_clear().envs(&environment.0);
             supervisor.arg("--").args(command).stdin(OwnedFd::from(theirs)).stdout(output_writer);
             session.start_supervisor(&mut supervisor, &socket)?
         };

@@ -39,7 +39,7 @@ async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
     let (scratch, log) = (folder.join("scratch"), folder.join("output"));
     fs::create_dir(&scratch)?;
 
-    let mut own = Environment::default();
+    let mut own = Environment::inherited();
     own.set("RUN_DIR", scratch);
     subject.tcp.iter().for_each(|server| own.set(&server.variable, server.port.to_string()));
     // Whatever the set-up starts lives until the run is over.

@@ -2,6 +2,7 @@
 
 mod acting;
 
+use std::env;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::os::linux::net::SocketAddrExt;
@@ -48,7 +49,7 @@ pub enum Order {
 /// Writes the script that every run links to. It passes on the link's own path, so it needs no variable that the
 /// program might drop. Call this before any thread can fork, or the script may be busy when it is first run.
 pub fn install(session: &Path) -> io::Result<()> {
-    symlink(std::env::current_exe()?, session.join("winddown"))?;
+    symlink(env::current_exe()?, session.join("winddown"))?;
     let mut script = OpenOptions::new().write(true).create_new(true).mode(0o700).open(session.join(SCRIPT))?;
     writeln!(script, "#!/bin/sh\nexec \"${{0%/*/*/*}}/winddown\" {SUBCOMMAND} {SCRIPT} -- \"$0\" \"$@\"")
 }
@@ -70,7 +71,9 @@ pub fn forbid(run: &Path, name: &str, environment: &mut Environment) -> io::Resu
 fn first_on_path(run: &Path, environment: &mut Environment) -> io::Result<PathBuf> {
     let bin = run.join("bin");
     fs::create_dir(&bin)?;
-    environment.put_first_on_path(&bin)?;
+    let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders = [bin.clone()].into_iter().chain(env::split_paths(&path));
+    environment.set("PATH", env::join_paths(folders).map_err(io::Error::other)?);
     Ok(bin)
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use winddown::scenarios::Subjects;
 use winddown::scenarios::internal::{FileReport, Runner};
-use winddown::scenarios::{Subjects};
 use winddown::{Failures, Overrides};
 
 /// Runs a file of these bytes, with two runs to a search. Nothing here can start a command.

@@ -6,7 +6,6 @@ use std::time::Duration;
 use arbitrary::{Result, Unstructured};
 use serde_json::{Map, Value, json};
 use winddown::broker::internal::{self, Broker};
-use winddown::broker::sqs;
 
 const QUEUES: [&str; 4] = ["jobs", "jobs.fifo", "dead", "new"];
 const TEXTS: &str =

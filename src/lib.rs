@@ -36,10 +36,27 @@
 #[doc(inline)]
 pub use winddown_broker as broker;
 pub use winddown_broker::Queue;
+#[doc(inline)]
 pub use winddown_fakes::{
     Collector, Events, Guarded, ListenerHandle, Resource, Source, Use, net, phase, platform, signal,
 };
-pub use winddown_harness::*;
+#[cfg(feature = "tracing")]
+#[doc(inline)]
+pub use winddown_harness::logs;
+#[cfg(feature = "loom")]
+#[doc(inline)]
+pub use winddown_harness::loom;
+#[cfg(feature = "proptest")]
+#[doc(inline)]
+pub use winddown_harness::strategies;
+#[doc(inline)]
+pub use winddown_harness::{
+    CloseCheck, Directive, EventRef, Failure, Fixture, InUse, Item, Ledger, Outcome, Page, ParseShardError,
+    PendingStep, Rule, Script, Search, Shard, Stepper, StopRequest, Summary, Violation, Window, Work, WorkFailed,
+    WorkTally, allow_panics, allow_task_holds, by_hand, cancel_anywhere, check, choose, delay, expect_before,
+    expect_never_after, expect_no_task_left, expect_once, expect_reached, expect_sequence, fake, kill, mark, point,
+    report, run_and_stop, shutdown_requested, stops_within,
+};
 #[cfg(feature = "http")]
 #[doc(inline)]
 pub use winddown_http as http;

@@ -10,8 +10,8 @@ use winddown_fakes::platform::{Instance, RoutedRequest};
 use winddown_harness::fake::{Actor, Shared};
 use winddown_harness::{Violation, Window};
 
-use crate::dial::Channel;
-use crate::{Client, Clients, Sent, rules};
+use crate::connection::Connection;
+use crate::{Client, Clients, rules};
 
 /// A load balancer in front of a [`Listener`](crate::Listener).
 ///
@@ -24,7 +24,7 @@ use crate::{Client, Clients, Sent, rules};
 /// `api.balancer.unhealthy`, and its steps `api.balancer.probe`, `api.balancer.idle` and `api.balancer.remove`.
 #[derive(Clone, Debug)]
 pub struct Balancer {
-    clients: Clients,
+    pub(crate) clients: Clients,
     actor: Actor,
     started: Arc<SetOnce<()>>,
     state: Shared<Target>,
@@ -49,7 +49,7 @@ impl Balancer {
         let actor = clients.actor().world().actor(&format!("{}.balancer", clients.actor().name()));
         let state = Shared::new(Target { check: None, lag: Window::millis(0, 1000), removed: false });
         let balancer = Balancer { clients, actor, started: Arc::default(), state };
-        balancer.clients.outside.spawn(balancer.clone().watch());
+        balancer.clients.spawner.spawn(balancer.clone().watch());
         balancer
     }
 
@@ -73,11 +73,6 @@ impl Balancer {
     pub fn lag(self, lag: impl Into<Window>) -> Balancer {
         self.state.lock().lag = lag.into();
         self
-    }
-
-    /// Sends `client` through the balancer. One that comes after the routing has ended goes to another instance.
-    pub fn send(&self, client: Client) -> Sent {
-        self.clients.send_by(client, Some(self.clone()), None)
     }
 
     /// Whether a request would be sent to this instance now.
@@ -125,7 +120,7 @@ impl Balancer {
                 () = self.follow_health() => self.clients.address.closed().await,
             }
         };
-        let is_closed = self.clients.before_the_end(serves).await.is_some();
+        let is_closed = self.clients.until_exit(serves).await.is_some();
         self.require_routing(|| "the program answered no connection".into());
         if self.is_routing() {
             let (name, what) = (self.clients.actor().name(), if is_closed { "stopped listening" } else { "ended" });
@@ -143,22 +138,17 @@ impl Balancer {
 
     async fn follow_health(&self) {
         let Some(check) = self.state.lock().check.clone() else { return self.start() };
-        while let (false, next) = self.probe(&check).await {
-            next.await;
-        }
+        self.probe_until(&check, |healthy| healthy).await;
         self.start();
         self.clients.stop_requested().await;
         // The stop falls anywhere between two probes.
         self.actor.step("probe", Duration::ZERO..=check.period).wait().await;
         let mut failures = 0;
-        loop {
-            let (healthy, next) = self.probe(&check).await;
+        let has_failed = |healthy| {
             failures = if healthy { 0 } else { failures + 1 };
-            if failures == check.failures {
-                break;
-            }
-            next.await;
-        }
+            failures == check.failures
+        };
+        self.probe_until(&check, has_failed).await;
         let lag = self.state.lock().lag;
         self.actor.step("remove", lag).say(|| "routes no more requests here".into()).wait().await;
         self.state.lock().removed = true;
@@ -169,19 +159,29 @@ impl Balancer {
         let _ = self.started.set(());
     }
 
-    /// Probes once. Gives whether the answer was good, and the wait for the next probe.
-    async fn probe(&self, check: &HealthCheck) -> (bool, impl Future<Output = ()> + use<>) {
-        let mut period = self.actor.step("probe", check.period).wait();
-        let status = async {
-            let stream = self.clients.address.clone().background().connect().await.ok()?;
-            let mut channel = Channel::open(&check.probe, stream, &self.clients.outside).await.ok()?;
-            Some(channel.send(&check.probe, None).await.ok()?.status())
-        };
-        let (status, rest) = tokio::select! {
-            biased;
-            status = status => (status, Some(period)),
-            () = &mut period => (None, None),
-        };
+    /// Probes once in each period, and tells `is_done` whether the answer was good.
+    async fn probe_until(&self, check: &HealthCheck, mut is_done: impl FnMut(bool) -> bool) {
+        loop {
+            let mut period = self.actor.step("probe", check.period).wait();
+            tokio::select! {
+                biased;
+                status = self.probe(check) => match is_done(self.judge_probe(check, status)) {
+                    true => return,
+                    false => period.await,
+                },
+                () = &mut period => if is_done(self.judge_probe(check, None)) { return },
+            }
+        }
+    }
+
+    async fn probe(&self, check: &HealthCheck) -> Option<StatusCode> {
+        let stream = self.clients.address.clone().background().connect().await.ok()?;
+        let mut connection = Connection::open(&check.probe, stream, &self.clients.spawner).await.ok()?;
+        Some(connection.send(&check.probe, None).await.ok()?.status())
+    }
+
+    /// Says whether the answer was good.
+    fn judge_probe(&self, check: &HealthCheck, status: Option<StatusCode>) -> bool {
         let is_strict = self.instance().platform().is_some_and(|platform| platform.strict_health);
         let healthy =
             status.is_some_and(|status| if is_strict { status == StatusCode::OK } else { status.as_u16() < 400 });
@@ -192,11 +192,6 @@ impl Balancer {
             self.require_routing(|| format!("the health check of {path} got {}{wanted}", answer()));
         }
         self.actor.event(if healthy { "healthy" } else { "unhealthy" }).say(|| format!("probes {path}: {}", answer()));
-        let next = async {
-            if let Some(rest) = rest {
-                rest.await;
-            }
-        };
-        (healthy, next)
+        healthy
     }
 }

@@ -37,14 +37,14 @@ impl<B: Into<Bytes>> IntoRequest for Request<B> {
     }
 }
 
-/// One client: a connection, a request, and a habit.
+/// One client: a connection, a request, and a way to behave.
 ///
 /// By default it comes at a searched moment in the next 30 s, or just after the stop request.
 #[must_use = "a client does nothing until it is sent"]
 #[derive(Clone, Debug)]
 pub struct Client {
     pub(crate) request: Request<Bytes>,
-    pub(crate) habit: Habit,
+    pub(crate) style: Style,
     pub(crate) arrives: Option<Window>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) allows_errors: bool,
@@ -52,7 +52,7 @@ pub struct Client {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Habit {
+pub(crate) enum Style {
     OneShot,
     KeepAlive,
     Slow(Window),
@@ -61,38 +61,38 @@ pub(crate) enum Habit {
 }
 
 impl Client {
-    fn new(request: Request<Bytes>, habit: Habit) -> Client {
-        Client { request, habit, arrives: None, timeout: None, allows_errors: false, allows_cut_off: false }
+    fn new(request: Request<Bytes>, style: Style) -> Client {
+        Client { request, style, arrives: None, timeout: None, allows_errors: false, allows_cut_off: false }
     }
 
     /// Sends the request, reads the response and closes.
     #[track_caller]
     pub fn one_shot(request: impl IntoRequest) -> Client {
-        Client::new(request.into_request(), Habit::OneShot)
+        Client::new(request.into_request(), Style::OneShot)
     }
 
     /// After the response, leaves its connection open and idle until the server closes it, or
     /// [`Sent::then`](crate::Sent::then) uses it again.
     #[track_caller]
     pub fn keep_alive(request: impl IntoRequest) -> Client {
-        Client::new(request.into_request(), Habit::KeepAlive)
+        Client::new(request.into_request(), Style::KeepAlive)
     }
 
     /// Waits for `pause` halfway through its request's body, and again before it reads the response's.
     #[track_caller]
     pub fn slow(request: impl IntoRequest, pause: impl Into<Window>) -> Client {
-        Client::new(request.into_request(), Habit::Slow(pause.into()))
+        Client::new(request.into_request(), Style::Slow(pause.into()))
     }
 
     /// Reads a response that may have no end, such as server-sent events, and keeps none of its body.
     #[track_caller]
     pub fn streaming(request: impl IntoRequest) -> Client {
-        Client::new(request.into_request(), Habit::Streaming)
+        Client::new(request.into_request(), Style::Streaming)
     }
 
     /// Connects and sends nothing, as a browser does ahead of need.
     pub fn silent() -> Client {
-        Client::new(Request::default(), Habit::Silent)
+        Client::new(Request::default(), Style::Silent)
     }
 
     /// Makes one gRPC call to a `path` such as `/shop.Orders/Place` with an encoded `message`, and keeps its channel

@@ -7,9 +7,7 @@ use winddown_fakes::net::{Address, Tap};
 use winddown_fakes::platform::Instance;
 use winddown_harness::fake::{Actor, Shared, Stage};
 
-use crate::outside::Outside;
-use crate::visit::Visit;
-use crate::{Balancer, Client, Sent};
+use crate::executor::Spawner;
 
 /// Sends clients to a [`Listener`](crate::Listener).
 ///
@@ -20,7 +18,7 @@ use crate::{Balancer, Client, Sent};
 #[derive(Clone, Debug)]
 pub struct Clients {
     pub(crate) address: Address,
-    pub(crate) outside: Outside,
+    pub(crate) spawner: Spawner,
     /// The program has ended.
     pub(crate) ended: Arc<SetOnce<()>>,
     state: Shared<Traffic>,
@@ -29,8 +27,13 @@ pub struct Clients {
 #[derive(Debug, Default)]
 struct Traffic {
     sent: u64,
-    /// Each with its client's number.
-    connections: Vec<(u64, Tap)>,
+    connections: Vec<Tracked>,
+}
+
+#[derive(Debug)]
+struct Tracked {
+    client: u64,
+    tap: Tap,
 }
 
 impl Clients {
@@ -38,7 +41,7 @@ impl Clients {
         let world = address.actor().world().clone();
         let clients = Clients {
             address: address.unnarrated(),
-            outside: Outside::of(&world),
+            spawner: Spawner::of(&world),
             ended: Arc::default(),
             state: Shared::default(),
         };
@@ -52,28 +55,18 @@ impl Clients {
         clients
     }
 
-    /// Sends `client` straight to the listener.
-    pub fn send(&self, client: Client) -> Sent {
-        self.send_by(client, None, None)
-    }
-
-    pub(crate) fn send_by(&self, client: Client, balancer: Option<Balancer>, follows: Option<Sent>) -> Sent {
-        let number = {
-            let mut state = self.state.lock();
-            state.sent += 1;
-            state.sent
-        };
-        let sent = Sent { fate: Arc::default(), kept: Shared::default(), clients: self.clone(), balancer };
-        self.outside.spawn(Visit { client, number, follows, sent: sent.clone() }.run());
-        sent
+    pub(crate) fn next_number(&self) -> u64 {
+        let mut state = self.state.lock();
+        state.sent += 1;
+        state.sent
     }
 
     pub(crate) fn actor(&self) -> &Actor {
         self.address.actor()
     }
 
-    pub(crate) fn track(&self, number: u64, connection: Tap) {
-        self.state.lock().connections.push((number, connection));
+    pub(crate) fn track(&self, client: u64, tap: Tap) {
+        self.state.lock().connections.push(Tracked { client, tap });
     }
 
     /// Waits without counting as a part of the program that has seen the request.
@@ -87,7 +80,7 @@ impl Clients {
     }
 
     /// Gives `None` if the program ends first.
-    pub(crate) async fn before_the_end<T>(&self, future: impl Future<Output = T>) -> Option<T> {
+    pub(crate) async fn until_exit<T>(&self, future: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
             _ = self.ended.wait() => None,
@@ -98,8 +91,8 @@ impl Clients {
     /// These are what a drain that never ends is waiting for.
     fn note_open_connections(&self) {
         let state = self.state.lock();
-        let open = state.connections.iter().filter(|(_, connection)| connection.is_peer_open());
-        let mut open = open.map(|(number, _)| number).filter(|_| !self.address.is_listening());
+        let open = state.connections.iter().filter(|connection| connection.tap.is_peer_open());
+        let mut open = open.map(|connection| connection.client).filter(|_| !self.address.is_listening());
         if let Some(first) = open.next() {
             let more = match open.count() {
                 0 => String::new(),
@@ -114,7 +107,7 @@ impl Clients {
     fn end(&self) {
         if self.ended.set(()).is_ok() {
             let connections = std::mem::take(&mut self.state.lock().connections);
-            connections.iter().for_each(|(_, connection)| connection.hang_up_peer());
+            connections.iter().for_each(|connection| connection.tap.hang_up_peer());
         }
     }
 }

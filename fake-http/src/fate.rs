@@ -19,7 +19,7 @@ pub enum Fate {
 
 /// What a response's status says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Class {
+pub(crate) enum StatusClass {
     Success,
     ClientError,
     Unavailable,
@@ -27,16 +27,16 @@ pub(crate) enum Class {
 }
 
 /// Classes `response`, and gives its status in words.
-pub(crate) fn classify(response: &Response<Bytes>) -> (Class, impl Fn() -> String + use<>) {
+pub(crate) fn classify(response: &Response<Bytes>) -> (StatusClass, impl Fn() -> String + use<>) {
     let (status, grpc) = (response.status(), response.headers().get("grpc-status").cloned());
     let class = match (grpc.as_ref().map(|code| code.as_bytes()), status.as_u16()) {
-        (Some(b"14"), _) | (None, 503) => Class::Unavailable,
-        (Some(b"0"), _) | (None, ..400) => Class::Success,
+        (Some(b"14"), _) | (None, 503) => StatusClass::Unavailable,
+        (Some(b"0"), _) | (None, ..400) => StatusClass::Success,
         (Some(b"3" | b"5" | b"6" | b"7" | b"8" | b"9" | b"11" | b"12" | b"16"), _) | (None, ..500) => {
-            Class::ClientError
+            StatusClass::ClientError
         }
         // These clients never cancel or compete, so CANCELLED, DEADLINE_EXCEEDED and ABORTED are the server's doing.
-        _ => Class::ServerError,
+        _ => StatusClass::ServerError,
     };
     (class, move || match &grpc {
         Some(code) => format!("gRPC status {}", String::from_utf8_lossy(code.as_bytes())),

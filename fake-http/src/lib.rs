@@ -3,20 +3,16 @@
 //! The program serves on a [`Listener`] with hyper, axum or tonic. The test sends it [`Client`]s, directly or through
 //! a [`Balancer`]. Each request is answered, refused or cut off, and the last fails the run.
 
-mod adapters;
 mod balancer;
 mod client;
 mod clients;
-mod dial;
-mod exchange;
+mod connection;
+mod executor;
 mod fate;
 mod listener;
-mod outside;
+mod request;
 pub mod rules;
-mod sent;
 mod upload;
-mod verdict;
-mod visit;
 
 pub use balancer::Balancer;
 pub use client::{Client, IntoRequest};
@@ -24,5 +20,6 @@ pub use clients::Clients;
 pub use fate::Fate;
 pub use hyper::body::Bytes;
 pub use hyper::{Request, Response, StatusCode};
-pub use listener::{Listener, Stream};
-pub use sent::Sent;
+pub use listener::Listener;
+pub use request::Sent;
+pub use winddown_fakes::net::Stream;

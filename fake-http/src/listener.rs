@@ -1,12 +1,11 @@
 //! The program's side.
 
-use std::io::{self, IoSlice};
+use std::io::{self};
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use winddown_fakes::net::{self, Address, Link};
+use winddown_fakes::net::{self, Address, Link, Stream};
 
 use crate::{Balancer, Clients};
 
@@ -56,50 +55,28 @@ impl Listener {
 
     /// Waits for a connection. Cancelling this loses none.
     pub async fn accept(&self) -> io::Result<(Stream, SocketAddr)> {
-        self.socket.accept().await.map(|(stream, peer)| (Stream(stream), peer))
+        self.socket.accept().await
     }
 }
 
 impl futures_core::Stream for Listener {
     type Item = io::Result<Stream>;
 
-    fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.socket.poll_accept(cx).map(|accepted| Some(accepted.map(|(stream, _)| Stream(stream))))
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        Pin::new(&mut self.socket).poll_next(cx)
     }
 }
 
-/// An accepted connection: a [`net::Stream`] that the frameworks can take.
-#[derive(Debug)]
-pub struct Stream(net::Stream);
+#[cfg(feature = "axum")]
+impl axum::serve::Listener for Listener {
+    type Io = Stream;
+    type Addr = SocketAddr;
 
-impl AsyncRead for Stream {
-    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_read(cx, buffer)
-    }
-}
-
-impl AsyncWrite for Stream {
-    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(cx, bytes)
+    async fn accept(&mut self) -> (Stream, SocketAddr) {
+        self.socket.accept().await.expect("an in-memory accept never fails")
     }
 
-    fn poll_write_vectored(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        parts: &[IoSlice<'_>],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write_vectored(cx, parts)
-    }
-
-    fn is_write_vectored(&self) -> bool {
-        self.0.is_write_vectored()
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(cx)
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
     }
 }

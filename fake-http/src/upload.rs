@@ -1,7 +1,6 @@
 //! A request's body, which may pause halfway.
 
 use std::convert::Infallible;
-use std::future::Future;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 

@@ -6,7 +6,7 @@ use std::panic::Location;
 use winddown_harness::fake::{Actor, Shared, World};
 use winddown_harness::{Rule, Violation};
 
-use crate::kernel::{Described, Kernel, ProgramId};
+use crate::kernel::{Decider, Kernel, ProgramEntry, ProgramId};
 use crate::{Behaviour, Ending, Spawn, rules};
 
 /// Says what a program name does in this run, and knows what became of each child.
@@ -53,7 +53,14 @@ impl Program {
             Violation::new(Rule::VACUOUS, message)
         });
         let id = table.programs.len();
-        table.programs.push(Described::new(actor.clone(), Shared::new(Box::new(decide))));
+        let decide: Decider = Shared::new(Box::new(decide));
+        table.programs.push(ProgramEntry {
+            actor: actor.clone(),
+            decide,
+            may_outlive: false,
+            must_be_reaped: false,
+            spawns: Vec::new(),
+        });
         drop(table);
         Program { kernel, id, actor }
     }

@@ -5,7 +5,7 @@
 //! finishing a `select!` or asking for another lock, no real run could have got there, and this one is abandoned.
 
 use std::cell::RefCell;
-use std::future::{Future, poll_fn};
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::Poll;
 
@@ -13,13 +13,17 @@ use tokio::task::Id;
 use winddown_harness::fake::{OrderedTask, Site, World};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Doing {
+enum Activity {
     Join,
     Preempted,
 }
 
 /// What a task is in the middle of. The test body has no id.
-type Entry = (Option<Id>, Doing);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Entry {
+    task: Option<Id>,
+    activity: Activity,
+}
 
 thread_local! {
     static ENTRIES: RefCell<Vec<Entry>> = const { RefCell::new(Vec::new()) };
@@ -27,26 +31,26 @@ thread_local! {
 
 /// Keeps an entry for the current task until it is dropped.
 #[derive(Debug)]
-struct Marked(Option<Id>, Doing);
+struct EntryGuard(Entry);
 
-impl Marked {
-    fn new(doing: Doing) -> Marked {
-        let task = tokio::task::try_id();
-        ENTRIES.with_borrow_mut(|entries| entries.push((task, doing)));
-        Marked(task, doing)
+impl EntryGuard {
+    fn new(activity: Activity) -> EntryGuard {
+        let entry = Entry { task: tokio::task::try_id(), activity };
+        ENTRIES.with_borrow_mut(|entries| entries.push(entry));
+        EntryGuard(entry)
     }
 
-    fn exists(doing: Doing) -> bool {
-        let has = |entries: &Vec<Entry>| !entries.is_empty() && entries.contains(&(tokio::task::try_id(), doing));
-        ENTRIES.try_with(|entries| has(&entries.borrow())).unwrap_or(false)
+    fn exists(activity: Activity) -> bool {
+        let is_it = |entry: &Entry| entry.activity == activity && entry.task == tokio::task::try_id();
+        ENTRIES.try_with(|entries| entries.borrow().iter().any(is_it)).unwrap_or(false)
     }
 }
 
-impl Drop for Marked {
+impl Drop for EntryGuard {
     fn drop(&mut self) {
         let _ = ENTRIES.try_with(|entries| {
             let mut entries = entries.borrow_mut();
-            if let Some(index) = entries.iter().rposition(|entry| *entry == (self.0, self.1)) {
+            if let Some(index) = entries.iter().rposition(|entry| *entry == self.0) {
                 entries.swap_remove(index);
             }
         });
@@ -55,12 +59,12 @@ impl Drop for Marked {
 
 /// Lives for as long as a `join!` does.
 #[derive(Debug)]
-pub struct Joining(#[expect(dead_code, reason = "it is kept to be dropped")] Option<Marked>);
+pub struct Joining(#[expect(dead_code, reason = "it is kept to be dropped")] Option<EntryGuard>);
 
 impl Joining {
     /// Marks the current task, if it is in a run.
     pub fn begin() -> Joining {
-        Joining(OrderedTask::current_actor().map(|_| Marked::new(Doing::Join)))
+        Joining(OrderedTask::current_actor().map(|_| EntryGuard::new(Activity::Join)))
     }
 }
 
@@ -70,7 +74,7 @@ pub struct Selecting;
 
 impl Drop for Selecting {
     fn drop(&mut self) {
-        if Marked::exists(Doing::Preempted)
+        if EntryGuard::exists(Activity::Preempted)
             && let Some(world) = World::try_current()
         {
             world.abandon();
@@ -81,7 +85,7 @@ impl Drop for Selecting {
 /// Abandons its run if it is dropped before the task has resumed.
 struct Preemption {
     world: Option<World>,
-    _marked: Marked,
+    _entry: EntryGuard,
 }
 
 impl Drop for Preemption {
@@ -95,10 +99,10 @@ impl Drop for Preemption {
 /// Ready at once, unless the search preempts the task here.
 pub(crate) async fn before_lock(site: Site) {
     let Some(task) = OrderedTask::current_actor() else { return };
-    if Marked::exists(Doing::Preempted) {
+    if EntryGuard::exists(Activity::Preempted) {
         return task.world().abandon();
     }
-    if Marked::exists(Doing::Join) {
+    if EntryGuard::exists(Activity::Join) {
         return;
     }
     let mut turn = task.turn("lock", Some(site)).saying("was overtaken just before this lock, and goes on now");
@@ -106,7 +110,8 @@ pub(crate) async fn before_lock(site: Site) {
     poll_fn(|cx| {
         let polled = Pin::new(&mut turn).poll(cx);
         if polled == Poll::Pending && preemption.is_none() {
-            preemption = Some(Preemption { world: Some(task.world().clone()), _marked: Marked::new(Doing::Preempted) });
+            preemption =
+                Some(Preemption { world: Some(task.world().clone()), _entry: EntryGuard::new(Activity::Preempted) });
         }
         polled
     })

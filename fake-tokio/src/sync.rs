@@ -42,7 +42,7 @@ macro_rules! lock {
 
             /// tokio's owned guards hold an `Arc` of tokio's lock.
             #[allow(unsafe_code)]
-            fn peel(self: Arc<Self>) -> Arc<tokio::sync::$name<T>> {
+            fn into_real(self: Arc<Self>) -> Arc<tokio::sync::$name<T>> {
                 // SAFETY: `repr(transparent)` gives both types one layout, and the wrapper has no destructor.
                 unsafe { Arc::from_raw(Arc::into_raw(self) as *const tokio::sync::$name<T>) }
             }
@@ -78,7 +78,10 @@ macro_rules! lock {
 
 /// Defines the ways to get one kind of guard. Only the two that wait are scheduling points.
 macro_rules! guard {
-    ($guard:ident: $wait:ident, $try:ident, $block:ident; $owned:ident: $wait_owned:ident, $try_owned:ident) => {
+    (
+        $guard:ident: $wait:ident, $try:ident, $block:ident;
+        $owned:ident: $wait_owned:ident, $try_owned:ident, $block_owned:ident
+    ) => {
         /// As in tokio. The search may let other tasks go first.
         #[track_caller]
         pub fn $wait(&self) -> impl Future<Output = tokio::sync::$guard<'_, T>> {
@@ -95,7 +98,7 @@ macro_rules! guard {
             let site = std::panic::Location::caller();
             async move {
                 crate::preempt::before_lock(site).await;
-                self.peel().$wait_owned().await
+                self.into_real().$wait_owned().await
             }
         }
 
@@ -106,13 +109,19 @@ macro_rules! guard {
 
         /// As in tokio.
         pub fn $try_owned(self: Arc<Self>) -> Result<tokio::sync::$owned<T>, tokio::sync::TryLockError> {
-            self.peel().$try_owned()
+            self.into_real().$try_owned()
         }
 
         /// As in tokio.
         #[track_caller]
         pub fn $block(&self) -> tokio::sync::$guard<'_, T> {
             self.0.$block()
+        }
+
+        /// As in tokio.
+        #[track_caller]
+        pub fn $block_owned(self: Arc<Self>) -> tokio::sync::$owned<T> {
+            self.into_real().$block_owned()
         }
     };
 }
@@ -121,30 +130,14 @@ lock!(Mutex);
 lock!(RwLock);
 
 impl<T: ?Sized> Mutex<T> {
-    guard!(MutexGuard: lock, try_lock, blocking_lock; OwnedMutexGuard: lock_owned, try_lock_owned);
-
-    /// As in tokio.
-    #[track_caller]
-    pub fn blocking_lock_owned(self: Arc<Self>) -> OwnedMutexGuard<T> {
-        self.peel().blocking_lock_owned()
-    }
+    guard!(MutexGuard: lock, try_lock, blocking_lock; OwnedMutexGuard: lock_owned, try_lock_owned, blocking_lock_owned);
 }
 
 impl<T: ?Sized> RwLock<T> {
-    guard!(RwLockReadGuard: read, try_read, blocking_read; OwnedRwLockReadGuard: read_owned, try_read_owned);
-    guard!(RwLockWriteGuard: write, try_write, blocking_write; OwnedRwLockWriteGuard: write_owned, try_write_owned);
-
-    /// As in tokio.
-    #[track_caller]
-    pub fn blocking_read_owned(self: Arc<Self>) -> OwnedRwLockReadGuard<T> {
-        self.peel().blocking_read_owned()
-    }
-
-    /// As in tokio.
-    #[track_caller]
-    pub fn blocking_write_owned(self: Arc<Self>) -> OwnedRwLockWriteGuard<T> {
-        self.peel().blocking_write_owned()
-    }
+    guard!(RwLockReadGuard: read, try_read, blocking_read;
+        OwnedRwLockReadGuard: read_owned, try_read_owned, blocking_read_owned);
+    guard!(RwLockWriteGuard: write, try_write, blocking_write;
+        OwnedRwLockWriteGuard: write_owned, try_write_owned, blocking_write_owned);
 }
 
 impl<T> RwLock<T> {

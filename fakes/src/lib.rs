@@ -11,6 +11,7 @@ pub mod phase;
 pub mod platform;
 mod resource;
 pub mod signal;
+mod wakers;
 
 pub use events::{Events, ListenerHandle, Source};
 pub use resource::{Collector, Guarded, Resource, Use};

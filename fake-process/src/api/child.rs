@@ -1,6 +1,5 @@
 //! `tokio::process::Child`.
 
-use std::future::Future;
 use std::io;
 use std::panic::Location;
 use std::process::{ExitStatus, Output};

@@ -1,7 +1,6 @@
 //! `tokio::process::Command`.
 
 use std::ffi::OsStr;
-use std::future::Future;
 use std::io;
 use std::panic::Location;
 use std::path::Path;
@@ -13,9 +12,9 @@ use winddown_harness::{Rule, Violation};
 use super::Backing::Fake;
 use super::fake_child::FakeChild;
 use super::fake_end::FakeEnd;
-use super::link::Link;
-use super::{Child, ChildStderr, ChildStdin, ChildStdout, launch};
-use crate::kernel::Kernel;
+use super::process_ref::ProcessRef;
+use super::{Child, ChildStderr, ChildStdin, ChildStdout, options};
+use crate::kernel::{Kernel, Spawned};
 
 /// Builds a child process: a fake in a run, and a real one outside. See [`tokio::process::Command`].
 #[derive(Debug)]
@@ -163,23 +162,24 @@ impl Command {
         if !world.is_live() {
             return Err(io::Error::other("winddown: the program has been killed, or its run is over"));
         }
-        let Some(mut launch) = launch::read(self.as_std(), self.get_kill_on_drop()) else {
+        let Some(mut options) = options::read(self.as_std(), self.get_kill_on_drop()) else {
             let message = "this version of Rust does not show how a `Command`'s streams are set up";
             world.fail(Violation::new(Rule::UNSUPPORTED, message));
             return Err(io::Error::other(message));
         };
-        if self.has_pre_exec && launch.group.is_none() {
+        if self.has_pre_exec && options.group.is_none() {
             world.caveat("`pre_exec` closures were not run, and each such child was taken to lead a process group");
-            launch.group = Some(0);
+            options.group = Some(0);
         }
         let kernel = Kernel::of(world);
-        let (process, [stdin, stdout, stderr]) = kernel.spawn(self.as_std(), launch, site)?;
-        let link = Link::new(kernel, process);
-        let end = |pipe| FakeEnd::new(link.clone(), pipe);
+        let Spawned { id, pipes: [stdin, stdout, stderr] } = kernel.spawn(self.as_std(), options, site)?;
+        let process = ProcessRef::new(kernel, id);
+        let end = |pipe| FakeEnd::new(process.clone(), pipe);
         let stdin = stdin.map(|pipe| ChildStdin(Fake(end(pipe))));
         let stdout = stdout.map(|pipe| ChildStdout(Fake(end(pipe))));
         let stderr = stderr.map(|pipe| ChildStderr(Fake(end(pipe))));
-        Ok(Child { process: Fake(FakeChild::new(link, site, launch.kill_on_drop)), stdin, stdout, stderr })
+        let child = FakeChild { process, spawned_at: site, kill_on_drop: options.kill_on_drop, reaped: None };
+        Ok(Child { process: Fake(child), stdin, stdout, stderr })
     }
 }
 

@@ -16,7 +16,7 @@ use crate::Signal;
 pub fn kill(pid: i32, signal: impl Into<Signal>) -> io::Result<()> {
     let signal = signal.into();
     if let Some((kernel, target)) = resolve(pid) {
-        return kernel.lock().kill(target, signal, Some(Location::caller())).map_err(io::Error::from_raw_os_error);
+        return kernel.kill(target, signal, Some(Location::caller())).map_err(io::Error::from_raw_os_error);
     }
     winddown_os::process::kill(pid, signal.0)
 }

@@ -5,10 +5,10 @@ mod command;
 mod fake_child;
 mod fake_end;
 mod kill;
-mod launch;
-mod link;
+mod options;
 mod pids;
 mod pipes;
+mod process_ref;
 mod shutdown;
 
 pub use child::Child;

@@ -14,7 +14,7 @@ winddown_os::intercept_from_start!(CurrentRun);
 
 impl Interceptor for CurrentRun {
     fn kill(&self, pid: i32, signal: i32) -> Intercepted<()> {
-        resolve(pid).map(|(kernel, target)| kernel.lock().kill(target, Signal(signal), None))
+        resolve(pid).map(|(kernel, target)| kernel.kill(target, Signal(signal), None))
     }
 
     fn getpgid(&self, pid: i32) -> Intercepted<i32> {

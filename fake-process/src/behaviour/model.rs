@@ -67,13 +67,19 @@ pub struct Model {
     behaviour: Behaviour,
     /// The main line, and on top of it the loops and handlers that are under way.
     frames: Vec<Frame>,
-    handlers: Vec<(Trigger, Arc<[Action]>)>,
-    ignored: Vec<Signal>,
+    handlers: Vec<Handler>,
     /// Input that no handler has been run for.
     unread: Vec<u8>,
     input_ended: bool,
     children: usize,
     alarms: u64,
+}
+
+#[derive(Clone, Debug)]
+struct Handler {
+    trigger: Trigger,
+    /// With none, the signal is ignored.
+    actions: Option<Arc<[Action]>>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,15 +105,14 @@ impl Model {
         Model::start(behaviour.clone(), Vec::new())
     }
 
-    fn start(behaviour: Behaviour, mut ignored: Vec<Signal>) -> Model {
+    fn start(behaviour: Behaviour, mut handlers: Vec<Handler>) -> Model {
         let inherited = behaviour.actions.iter().map_while(|action| match action {
-            Action::Ignore(signal) => Some(*signal),
+            Action::Ignore(signal) => Some(Handler { trigger: Trigger::Signal(*signal), actions: None }),
             _ => None,
         });
-        ignored.extend(inherited);
+        handlers.extend(inherited);
         let frames = vec![Frame::new(behaviour.actions.clone(), false)];
-        let (handlers, unread) = (Vec::new(), Vec::new());
-        Model { behaviour, frames, handlers, ignored, unread, input_ended: false, children: 0, alarms: 0 }
+        Model { behaviour, frames, handlers, unread: Vec::new(), input_ended: false, children: 0, alarms: 0 }
     }
 
     /// Goes on to the next effect.
@@ -151,7 +156,8 @@ impl Model {
             Action::Ignore(signal) => self.install(signal.into(), None),
             Action::Fork(actions) => {
                 self.children += 1;
-                let child = Model::start(Behaviour { actions, ..self.behaviour.clone() }, self.ignored.clone());
+                let ignored = self.handlers.iter().filter(|handler| handler.actions.is_none()).cloned().collect();
+                let child = Model::start(Behaviour { actions, ..self.behaviour.clone() }, ignored);
                 Some(Effect::Fork(Box::new(child)))
             }
             Action::SignalChildren(signal) => Some(Effect::SignalChildren(signal)),
@@ -173,19 +179,10 @@ impl Model {
         Effect::Sleep(alarm, window)
     }
 
-    /// With no handler, the trigger is ignored.
-    fn install(&mut self, trigger: Trigger, handler: Option<Arc<[Action]>>) -> Option<Effect> {
-        self.handlers.retain(|(known, _)| *known != trigger);
-        let effect = match trigger {
-            Trigger::Signal(signal) => {
-                self.ignored.retain(|known| *known != signal);
-                self.ignored.extend(handler.is_none().then_some(signal));
-                Some(Effect::Disposition(signal))
-            }
-            _ => None,
-        };
-        self.handlers.extend(handler.map(|actions| (trigger, actions)));
-        effect
+    fn install(&mut self, trigger: Trigger, actions: Option<Arc<[Action]>>) -> Option<Effect> {
+        self.handlers.retain(|known| known.trigger != trigger);
+        self.handlers.push(Handler { trigger: trigger.clone(), actions });
+        if let Trigger::Signal(signal) = trigger { Some(Effect::Disposition(signal)) } else { None }
     }
 
     fn is_in_handler(&self) -> bool {
@@ -193,7 +190,7 @@ impl Model {
     }
 
     fn handler(&self, trigger: &Trigger) -> Option<&Arc<[Action]>> {
-        self.handlers.iter().find(|(known, _)| known == trigger).map(|(_, actions)| actions)
+        self.handlers.iter().find(|known| known.trigger == *trigger)?.actions.as_ref()
     }
 
     fn run_handler(&mut self, trigger: &Trigger) {
@@ -205,7 +202,7 @@ impl Model {
         if self.unread.is_empty() && !self.input_ended {
             return;
         }
-        let awaited = self.handlers.iter().filter_map(|(trigger, _)| match trigger {
+        let awaited = self.handlers.iter().filter_map(|Handler { trigger, .. }| match trigger {
             Trigger::Input(text) if !text.is_empty() => Some((trigger, &**text)),
             _ => None,
         });
@@ -244,7 +241,7 @@ impl Model {
             libc::SIGKILL => Disposition::Terminate,
             libc::SIGSTOP => Disposition::Suspend,
             _ if self.handler(&signal.into()).is_some() => Disposition::Handle,
-            _ if self.ignored.contains(&signal) => Disposition::Ignore,
+            _ if self.handlers.iter().any(|known| known.trigger == signal.into()) => Disposition::Ignore,
             0 | libc::SIGCHLD | libc::SIGCONT | libc::SIGURG | libc::SIGWINCH => Disposition::Ignore,
             libc::SIGTSTP | libc::SIGTTIN | libc::SIGTTOU => Disposition::Suspend,
             _ => Disposition::Terminate,
@@ -258,7 +255,8 @@ impl Model {
 
     /// Whether it is reading its stdin now.
     pub fn reads_input(&self) -> bool {
-        !self.is_in_handler() && self.handlers.iter().any(|(trigger, _)| !matches!(trigger, Trigger::Signal(_)))
+        !self.is_in_handler()
+            && self.handlers.iter().any(|Handler { trigger, .. }| !matches!(trigger, Trigger::Signal(_)))
     }
 
     /// Gives it what it has read from stdin.

@@ -184,7 +184,7 @@ impl fmt::Display for ParseBehaviourError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names: Vec<&str> = ALL.iter().map(|known| &*known.name).collect();
         write!(f, "no behaviour is called {:?}; ", self.0)?;
-        match winddown_harness::nearest(&self.0, names.iter().copied()) {
+        match winddown_harness::fake::nearest(&self.0, names.iter().copied()) {
             Some(near) => write!(f, "did you mean {near:?}?"),
             None => write!(f, "the names are {}", names.join(", ")),
         }

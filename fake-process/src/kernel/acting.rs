@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::moves::Move;
-use super::process::{Input, Life, Origin, Process, Reaper};
+use super::process::{Input, Origin, Process, ProcessState, Reaper};
+use super::transitions::Transition;
 use super::{PipeId, ProcessId, Table};
 use crate::model::{Disposition, Effect, Model, Words};
 use crate::{Ending, Exit, Signal, Stream};
@@ -14,24 +14,24 @@ const QUOTED: usize = 40;
 impl Table {
     /// Lets this process go on until it waits, and every other one that this frees.
     pub(super) fn resume(&mut self, id: ProcessId) {
-        self.stirred.push(id);
-        self.settle();
+        self.runnable.push(id);
+        self.run_until_idle();
     }
 
     /// The same for the processes that hold an end of this pipe.
     pub(super) fn resume_users(&mut self, pipe: PipeId) {
-        self.stirred.extend(&self.pipes[pipe].users);
-        self.settle();
+        self.runnable.extend(&self.pipes[pipe].users);
+        self.run_until_idle();
     }
 
-    pub(super) fn settle(&mut self) {
-        while let Some(id) = self.stirred.pop() {
-            if self.processes[id].is_held && !self.aftermath.is_playing {
+    pub(super) fn run_until_idle(&mut self) {
+        while let Some(id) = self.runnable.pop() {
+            if self.processes[id].is_paused && !self.paused_clock.is_running {
                 continue;
             }
             self.act(id);
             if self.has_input(id) {
-                self.schedule_soon(id, Move::Read);
+                self.schedule_soon(id, Transition::Read);
             }
         }
     }
@@ -40,7 +40,7 @@ impl Table {
         loop {
             let process = &mut self.processes[id];
             // A signal is handled before any more of the process's code runs.
-            if process.life != Life::Running || process.suspended.is_some() || !process.signals.is_empty() {
+            if process.state != ProcessState::Running || process.suspended.is_some() || !process.signals.is_empty() {
                 return;
             }
             match process.model.step() {
@@ -49,7 +49,7 @@ impl Table {
                         return;
                     }
                 }
-                Effect::Sleep(alarm, window) => self.schedule(id, Move::Wake(alarm), window),
+                Effect::Sleep(alarm, window) => self.schedule(id, Transition::Wake(alarm), window),
                 Effect::Disposition(_) => {}
                 Effect::Fork(model) => self.fork(id, *model),
                 Effect::SignalChildren(signal) => self.signal_children(id, signal),
@@ -69,7 +69,7 @@ impl Table {
             }
             Some(pipe) => {
                 let count = pipe.write(rest);
-                self.stirred.extend(pipe.users.iter().filter(|user| count > 0 && **user != id));
+                self.runnable.extend(pipe.users.iter().filter(|user| count > 0 && **user != id));
                 count
             }
             None => rest.len(),
@@ -79,7 +79,7 @@ impl Table {
         let was_blocked = std::mem::replace(&mut process.blocked_on, (!finished).then_some(stream)).is_some();
         if !finished {
             if !was_blocked {
-                process.tell("blocked", || format!("blocks: its {} is full", stream.name()));
+                process.say("blocked", || format!("blocks: its {} is full", stream.name()));
             }
             return false;
         }
@@ -88,24 +88,24 @@ impl Table {
             Words::Trailer => "trailer",
             Words::Other => "print",
         };
-        process.tell(event, || format!("writes {} to {}", quoted(&bytes), stream.name()));
+        process.say(event, || format!("writes {} to {}", quoted(&bytes), stream.name()));
         if stream == Stream::Stderr {
             process.last_error = Some(bytes);
         }
-        self.family(id).wrote_trailer |= words == Words::Trailer;
+        self.root_record(id).wrote_trailer |= words == Words::Trailer;
         true
     }
 
     fn break_pipe(&mut self, id: ProcessId, stream: Stream) {
         let process = &mut self.processes[id];
-        process.tell("broken-pipe", || format!("writes to {}, whose reader is gone", stream.name()));
+        process.say("broken-pipe", || format!("writes to {}, whose reader is gone", stream.name()));
         process.model.wrote(0, true);
         process.blocked_on = None;
         match process.model.disposition(Signal::PIPE) {
             Disposition::Terminate => self.end(id, Exit::Signal(Signal::PIPE), Ending::OnItsOwn),
             Disposition::Handle => {
                 process.signals.push(Signal::PIPE);
-                self.schedule_soon(id, Move::React);
+                self.schedule_soon(id, Transition::React);
             }
             Disposition::Ignore | Disposition::Suspend => {}
         }
@@ -113,11 +113,11 @@ impl Table {
 
     fn fork(&mut self, id: ProcessId, model: Model) {
         let parent = &self.processes[id];
-        parent.tell("fork", || "starts a child of its own".into());
+        parent.say("fork", || "starts a child of its own".into());
         let origin = Origin { is_descendant: true, ..parent.origin };
         let child = Process::new(parent.actor.clone(), origin, model, parent.group, parent.streams);
-        let Process { at_exit, is_held, was_sent_stop, .. } = *parent;
-        let child = self.admit(Process { reaper: Reaper::Process(id), at_exit, is_held, was_sent_stop, ..child });
+        let Process { at_exit, is_paused, was_sent_stop, .. } = *parent;
+        let child = self.insert(Process { reaper: Reaper::Process(id), at_exit, is_paused, was_sent_stop, ..child });
         self.processes[id].children.push(child);
     }
 
@@ -128,7 +128,7 @@ impl Table {
             Input::Empty => true,
             Input::Silent => false,
         };
-        let is_free = process.life == Life::Running && process.blocked_on.is_none();
+        let is_free = process.state == ProcessState::Running && process.blocked_on.is_none();
         waiting && is_free && !process.input_ended && process.model.reads_input()
     }
 
@@ -139,7 +139,7 @@ impl Table {
         let process = &mut self.processes[id];
         if let Input::Pipe(pipe) = process.streams.input {
             process.model.input(self.pipes[pipe].read(usize::MAX));
-            self.stirred.extend(&self.pipes[pipe].users);
+            self.runnable.extend(&self.pipes[pipe].users);
             if !self.pipes[pipe].is_finished() {
                 return;
             }

@@ -1,6 +1,6 @@
 //! The children after the program's exit.
 //!
-//! A real exit runs destructors and nothing else. So a child that is still to be judged is held: it stands still while
+//! A real exit runs destructors and nothing else. So a child that is still to be judged is paused: it stands still while
 //! leftover tasks run, and only a destructor's signal reaches it. What it would go on to do is played out apart from
 //! the run, on a clock of its own.
 
@@ -9,26 +9,26 @@ use std::time::Duration;
 use winddown_fakes::platform::Instance;
 
 use super::destructor::in_destructor;
-use super::process::{AtExit, Life};
+use super::process::{AtExit, ProcessState};
 use super::{ProcessId, Table};
 
-/// The time of the held processes.
+/// The time of the paused processes.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Aftermath {
+pub(super) struct PausedClock {
     pub(super) now: Duration,
     /// They are being moved on.
-    pub(super) is_playing: bool,
+    pub(super) is_running: bool,
 }
 
 impl Table {
     pub(super) fn exit(&mut self) {
-        self.aftermath.now = self.world.now();
+        self.paused_clock.now = self.world.now();
         self.note_platform();
         for id in 0..self.processes.len() {
             let process = &mut self.processes[id];
-            process.at_exit = if process.life == Life::Reaped { AtExit::Reaped } else { AtExit::Present };
+            process.at_exit = if process.state == ProcessState::Reaped { AtExit::Reaped } else { AtExit::Present };
             if self.is_left(&self.processes[id]) {
-                self.hold(id);
+                self.pause(id);
             }
         }
     }
@@ -37,10 +37,10 @@ impl Table {
         self.platform = Instance::of(&self.world).platform().or(self.platform);
     }
 
-    fn hold(&mut self, id: ProcessId) {
+    fn pause(&mut self, id: ProcessId) {
         let process = &mut self.processes[id];
-        process.is_held = true;
-        process.moves.iter_mut().for_each(|pending| pending.cancel());
+        process.is_paused = true;
+        process.transitions.iter_mut().for_each(|pending| pending.cancel());
     }
 
     /// Whether a real program would make the call that is under way.
@@ -61,18 +61,18 @@ impl Table {
         })
     }
 
-    /// Holds every process, and makes the next move, each as late as it may come. Says whether one was due by `until`.
-    pub(super) fn play_on(&mut self, until: Duration) -> bool {
-        (0..self.processes.len()).for_each(|id| self.hold(id));
-        self.aftermath.is_playing = true;
-        self.stirred.extend(0..self.processes.len());
-        self.settle();
-        let next = self.next_certain_move().filter(|next| next.due <= until);
+    /// Pauses every process, and makes the next transition, each as late as it may come. Says whether one was due by `until`.
+    pub(super) fn advance_paused(&mut self, until: Duration) -> bool {
+        (0..self.processes.len()).for_each(|id| self.pause(id));
+        self.paused_clock.is_running = true;
+        self.runnable.extend(0..self.processes.len());
+        self.run_until_idle();
+        let next = self.next_certain().filter(|next| next.due <= until);
         if let Some(next) = next {
-            self.aftermath.now = self.aftermath.now.max(next.due);
-            self.make_early(next.process, next.index);
+            self.paused_clock.now = self.paused_clock.now.max(next.due);
+            self.apply_early(next.process, next.index);
         }
-        self.aftermath.is_playing = false;
+        self.paused_clock.is_running = false;
         next.is_some()
     }
 
@@ -83,14 +83,14 @@ impl Table {
         if !is_any_left(self) {
             return;
         }
-        (0..self.processes.len()).for_each(|id| self.hold(id));
-        let deadline = self.stop_began.unwrap_or(self.aftermath.now).saturating_add(platform.kill_after());
+        (0..self.processes.len()).for_each(|id| self.pause(id));
+        let deadline = self.stop_began.unwrap_or(self.paused_clock.now).saturating_add(platform.kill_after());
         self.close_parents_ends();
         for id in 0..self.processes.len() {
             if !self.processes[id].was_sent_stop {
                 self.send_stop(id, platform.stop_signal.into());
             }
         }
-        while is_any_left(self) && self.play_on(deadline) {}
+        while is_any_left(self) && self.advance_paused(deadline) {}
     }
 }

@@ -18,7 +18,7 @@ impl Table {
         for process in self.processes.iter().filter(|process| self.is_judged(process)) {
             let program = &self.programs[process.origin.program];
             let record = &program.spawns[process.origin.spawn];
-            if let Some(message) = self.is_left(process).then(|| self.harm(process)).flatten() {
+            if let Some(message) = self.is_left(process).then(|| self.loss(process)).flatten() {
                 if process.kill_on_drop {
                     self.world.note("`kill_on_drop` has not fired, as the `Child` was never dropped");
                 }
@@ -49,7 +49,7 @@ impl Table {
     }
 
     /// What comes of a process that is left, unless its platform ends it with no loss.
-    fn harm(&self, process: &Process) -> Option<String> {
+    fn loss(&self, process: &Process) -> Option<String> {
         let left = format!("{process} was still running when the test body returned");
         let Some(platform) = self.platform else { return Some(left) };
         let Platform { name, stop_signal, .. } = platform;
@@ -72,19 +72,20 @@ impl Table {
 
     /// Says what went wrong earlier, which a hang would otherwise hide.
     pub(super) fn explain(&mut self) {
-        let refusals = self.programs.iter().flat_map(|program| {
+        let spawn_errors = self.programs.iter().flat_map(|program| {
             program.spawns.iter().filter_map(|spawn| {
                 let (error, at) = (io::Error::from(spawn.behaviour.spawn_error?), Brief(spawn.ended_at?));
                 Some(format!("{} could not be spawned at {at}: {error}", program.actor.name()))
             })
         });
-        let notes: Vec<_> = refusals.chain(self.processes.iter().filter_map(|process| self.remark(process))).collect();
+        let notes: Vec<_> =
+            spawn_errors.chain(self.processes.iter().filter_map(|process| self.note_on(process))).collect();
         for note in &notes[notes.len().saturating_sub(MOST_NOTES)..] {
             self.world.note(note);
         }
     }
 
-    fn remark(&self, process: &Process) -> Option<String> {
+    fn note_on(&self, process: &Process) -> Option<String> {
         let record = &self.programs[process.origin.program].spawns[process.origin.spawn];
         if process.is_running() {
             return self.obstacle(process).map(|obstacle| format!("{process} {obstacle}"));
@@ -114,10 +115,10 @@ impl Table {
             return Some("is suspended, and only SIGKILL or SIGCONT has any effect".into());
         }
         let Reaper::Process(parent) = process.reaper else { return None };
-        let is_held = |stream: &Stream| {
+        let is_open = |stream: &Stream| {
             process.streams.outputs[*stream as usize].is_some_and(|pipe| self.pipes[pipe].is_read_by_parent())
         };
-        let held = [Stream::Stdout, Stream::Stderr].into_iter().find(is_held)?;
+        let held = [Stream::Stdout, Stream::Stderr].into_iter().find(is_open)?;
         (!self.processes[parent].is_running()).then(|| format!("outlives its parent, and holds {} open", held.name()))
     }
 }

@@ -5,12 +5,12 @@ mod destructor;
 mod exit;
 mod judge;
 mod lending;
-mod moves;
 mod parent;
 mod pipe;
 mod process;
 mod signals;
 mod spawn;
+mod transitions;
 mod waitpid;
 
 use std::collections::BTreeMap;
@@ -21,13 +21,12 @@ use winddown_fakes::platform::{Instance, Platform};
 use winddown_harness::fake::{Actor, Shared, Stage, World};
 
 use crate::{Behaviour, Spawn};
-use exit::Aftermath;
+use exit::PausedClock;
 use lending::Loan;
 use pipe::Pipe;
 use process::Process;
-pub(crate) use signals::OWN_GROUP;
-pub(crate) use signals::{Target, is_fake};
-pub(crate) use spawn::{Launch, Plumbing};
+pub(crate) use signals::{OWN_GROUP, Target, is_fake, pid_of};
+pub(crate) use spawn::{Redirect, SpawnOptions, Spawned};
 
 pub(crate) type ProgramId = usize;
 pub(crate) type ProcessId = usize;
@@ -43,10 +42,10 @@ pub(crate) struct Table {
     world: World,
     /// Records that something was spawned, whichever program it was.
     pub(crate) any_program: Actor,
-    pub(crate) programs: Vec<Described>,
+    pub(crate) programs: Vec<ProgramEntry>,
     processes: Vec<Process>,
     /// The processes that may be able to go on.
-    stirred: Vec<ProcessId>,
+    runnable: Vec<ProcessId>,
     /// Every process that has been in each group.
     groups: BTreeMap<i32, Vec<ProcessId>>,
     pipes: Vec<Pipe>,
@@ -55,22 +54,16 @@ pub(crate) struct Table {
     platform: Option<Platform>,
     /// When it began to stop every process of the service.
     stop_began: Option<Duration>,
-    aftermath: Aftermath,
+    paused_clock: PausedClock,
 }
 
 /// A program that the test has described.
-pub(crate) struct Described {
+pub(crate) struct ProgramEntry {
     pub(crate) actor: Actor,
-    decide: Decider,
+    pub(crate) decide: Decider,
     pub(crate) may_outlive: bool,
     pub(crate) must_be_reaped: bool,
     pub(crate) spawns: Vec<Spawn>,
-}
-
-impl Described {
-    pub(crate) fn new(actor: Actor, decide: Decider) -> Described {
-        Described { actor, decide, may_outlive: false, must_be_reaped: false, spawns: Vec::new() }
-    }
 }
 
 impl Kernel {
@@ -84,19 +77,19 @@ impl Kernel {
             any_program: world.actor("children"),
             programs: Vec::new(),
             processes: Vec::new(),
-            stirred: Vec::new(),
+            runnable: Vec::new(),
             groups: BTreeMap::new(),
             pipes: Vec::new(),
             loans: Vec::new(),
             platform: None,
             stop_began: None,
-            aftermath: Aftermath::default(),
+            paused_clock: PausedClock::default(),
         }));
         let on = |stage, hook: fn(&mut Table)| {
             let kernel = kernel.clone();
             world.on(stage, move || hook(&mut kernel.lock()));
         };
-        on(Stage::Kill, Table::lose_parent);
+        on(Stage::Kill, Table::orphan_children);
         on(Stage::Exit, Table::exit);
         on(Stage::Dropped, Table::judge);
         on(Stage::Failed, Table::explain);

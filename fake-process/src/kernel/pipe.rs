@@ -11,11 +11,12 @@ const PAGES: usize = 16;
 const PAGE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum End {
+pub(super) enum PipeEnd {
     Read,
     Write,
 }
 
+#[derive(Default)]
 pub(super) struct Pipe {
     bytes: Vec<u8>,
     /// How much of `bytes` has been read.
@@ -24,46 +25,29 @@ pub(super) struct Pipe {
     pages: VecDeque<usize>,
     /// How much of the first page has been read.
     offset: usize,
-    readers: u32,
-    writers: u32,
+    /// How many hold each [`End`].
+    holders: [u32; 2],
     /// The end that the program holds.
-    parents: Option<End>,
+    parents: Option<PipeEnd>,
     /// The processes that hold an end.
     pub(super) users: Vec<ProcessId>,
     pub(super) waiter: Option<Waker>,
 }
 
 impl Pipe {
-    pub(super) fn held_by_parent(end: End) -> Pipe {
-        let mut pipe = Pipe {
-            bytes: Vec::new(),
-            taken: 0,
-            pages: VecDeque::new(),
-            offset: 0,
-            readers: 0,
-            writers: 0,
-            parents: Some(end),
-            users: Vec::new(),
-            waiter: None,
-        };
+    pub(super) fn held_by_parent(end: PipeEnd) -> Pipe {
+        let mut pipe = Pipe { parents: Some(end), ..Pipe::default() };
         pipe.open(end);
         pipe
     }
 
-    fn holders(&mut self, end: End) -> &mut u32 {
-        match end {
-            End::Read => &mut self.readers,
-            End::Write => &mut self.writers,
-        }
+    pub(super) fn open(&mut self, end: PipeEnd) {
+        self.holders[end as usize] += 1;
     }
 
-    pub(super) fn open(&mut self, end: End) {
-        *self.holders(end) += 1;
-    }
-
-    pub(super) fn close(&mut self, end: End) {
-        *self.holders(end) -= 1;
-        if *self.holders(end) == 0 {
+    pub(super) fn close(&mut self, end: PipeEnd) {
+        self.holders[end as usize] -= 1;
+        if self.holders[end as usize] == 0 {
             self.wake();
         }
         if self.is_broken() {
@@ -72,23 +56,23 @@ impl Pipe {
     }
 
     /// Gives the end that it closed, if the program still held one.
-    pub(super) fn close_parents_end(&mut self) -> Option<End> {
+    pub(super) fn close_parents_end(&mut self) -> Option<PipeEnd> {
         self.waiter = None;
         self.parents.take().inspect(|end| self.close(*end))
     }
 
     /// Nobody can read it any more.
     pub(super) fn is_broken(&self) -> bool {
-        self.readers == 0
+        self.holders[PipeEnd::Read as usize] == 0
     }
 
     /// Nobody can write to it any more.
     pub(super) fn is_finished(&self) -> bool {
-        self.writers == 0
+        self.holders[PipeEnd::Write as usize] == 0
     }
 
     pub(super) fn is_read_by_parent(&self) -> bool {
-        self.parents == Some(End::Read)
+        self.parents == Some(PipeEnd::Read)
     }
 
     /// Whether a read would return at once.

@@ -1,12 +1,12 @@
 //! `kill(2)`.
 
-use winddown_fakes::platform::{Instance, Platform};
+use winddown_fakes::platform::Instance;
 use winddown_fakes::signal::send_raw;
 use winddown_harness::fake::Site;
 
-use super::moves::Move;
-use super::process::{AtExit, Life};
-use super::{ProcessId, Table};
+use super::process::{AtExit, ProcessState, event_at};
+use super::transitions::Transition;
+use super::{Kernel, ProcessId, Table};
 use crate::model::Disposition;
 use crate::{Ending, Exit, Reach, Signal, rules};
 
@@ -14,7 +14,7 @@ use crate::{Ending, Exit, Reach, Signal, rules};
 /// It lies above every real pid, as Linux allows none over 2^22.
 pub(crate) const OWN_GROUP: i32 = 5_000_000;
 
-pub(super) fn pid_of(id: ProcessId) -> i32 {
+pub(crate) fn pid_of(id: ProcessId) -> i32 {
     OWN_GROUP + 1 + id as i32
 }
 
@@ -44,54 +44,65 @@ impl Target {
 }
 
 /// An `errno`.
-pub(super) type Refusal = i32;
+pub(super) type Errno = i32;
+
+impl Kernel {
+    pub(crate) fn kill(&self, target: Target, signal: Signal, site: Option<Site>) -> Result<(), Errno> {
+        let world = self.lock().world.clone();
+        if !signal.is_valid() {
+            return Err(libc::EINVAL);
+        }
+        if !world.is_live() {
+            return Ok(());
+        }
+        self.lock().kill(target, signal, site)?;
+        // With the table unlocked, as this may end the program.
+        if matches!(target, Target::Program | Target::OWN_GROUP) && signal != Signal::PROBE && !world.has_exited() {
+            send_raw(&world, signal.0);
+        }
+        Ok(())
+    }
+}
 
 impl Table {
     fn by_pid(&self, pid: i32) -> Option<ProcessId> {
         usize::try_from(pid.checked_sub(pid_of(0))?).ok().filter(|id| *id < self.processes.len())
     }
 
-    pub(crate) fn group_of(&self, pid: i32) -> Result<i32, Refusal> {
-        let process = self.by_pid(pid).map(|id| &self.processes[id]).filter(|process| process.life != Life::Reaped);
-        process.map(|process| process.group.unwrap_or(OWN_GROUP)).ok_or(libc::ESRCH)
+    pub(crate) fn group_of(&self, pid: i32) -> Result<i32, Errno> {
+        let process =
+            self.by_pid(pid).map(|id| &self.processes[id]).filter(|process| process.state != ProcessState::Reaped);
+        process.map(|process| process.group).ok_or(libc::ESRCH)
     }
 
     pub(super) fn members(&self, group: i32) -> impl Iterator<Item = ProcessId> {
-        self.groups.get(&group).into_iter().flatten().copied().filter(|id| self.processes[*id].life != Life::Reaped)
+        self.groups
+            .get(&group)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(|id| self.processes[*id].state != ProcessState::Reaped)
     }
 
-    pub(crate) fn kill(&mut self, target: Target, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
-        if !signal.is_valid() {
-            return Err(libc::EINVAL);
-        }
-        if !self.world.is_live() {
-            return Ok(());
-        }
+    /// The part of a call of `kill` that reaches children.
+    fn kill(&mut self, target: Target, signal: Signal, site: Option<Site>) -> Result<(), Errno> {
         match target {
-            Target::Child(pid) => self.kill_process(self.by_pid(pid).ok_or(libc::ESRCH)?, signal, site),
+            Target::Child(pid) => return self.kill_process(self.by_pid(pid).ok_or(libc::ESRCH)?, signal, site),
+            Target::Everyone => return self.kill_all(|table| (0..table.processes.len()).collect(), signal, site),
             Target::Group(OWN_GROUP) => {
-                self.tell_own("its own process group", signal, site);
+                self.say_sent_to("its own process group", signal, site);
                 if signal != Signal::PROBE && self.members(OWN_GROUP).next().is_some() {
                     self.world
                         .note("a child shares the program's process group, unless it is given `process_group(0)`");
                 }
                 // The program is in the group, so the call succeeds whatever becomes of the others.
                 let _ = self.kill_group(OWN_GROUP, signal, site);
-                self.kill_program(signal);
-                Ok(())
             }
-            Target::Group(group) => self.kill_group(group, signal, site),
-            Target::Program => {
-                self.tell_own("itself", signal, site);
-                self.kill_program(signal);
-                Ok(())
-            }
-            Target::Parent => {
-                self.tell_own("its parent, which is outside the run", signal, site);
-                Ok(())
-            }
-            Target::Everyone => self.kill_all(|table| (0..table.processes.len()).collect(), signal, site),
+            Target::Group(group) => return self.kill_group(group, signal, site),
+            Target::Program => self.say_sent_to("itself", signal, site),
+            Target::Parent => self.say_sent_to("its parent, which is outside the run", signal, site),
         }
+        Ok(())
     }
 
     /// `kill_on_drop`, which has nobody to report to.
@@ -100,38 +111,33 @@ impl Table {
         let _ = self.send(id, Signal::KILL, Some(site));
     }
 
-    fn kill_program(&self, signal: Signal) {
-        if signal != Signal::PROBE && !self.world.has_exited() {
-            send_raw(&self.world, signal.0);
-        }
-    }
-
-    fn tell_own(&self, whom: &str, signal: Signal, site: Option<Site>) {
-        let program = self.world.actor("program");
-        let event = site.into_iter().fold(program.event("signal"), |event, site| event.at(site));
+    fn say_sent_to(&self, whom: &str, signal: Signal, site: Option<Site>) {
         if signal != Signal::PROBE {
-            event.say(|| format!("sends {signal} to {whom}"));
+            event_at(&self.world.actor("program"), "signal", site).say(|| format!("sends {signal} to {whom}"));
         }
     }
 
-    fn kill_process(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
+    fn kill_process(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Errno> {
         let process = &self.processes[id];
         // A real exit leaves no task the time to reap a child.
-        let is_reaped =
-            if self.world.has_exited() { process.at_exit == AtExit::Reaped } else { process.life == Life::Reaped };
+        let is_reaped = if self.world.has_exited() {
+            process.at_exit == AtExit::Reaped
+        } else {
+            process.state == ProcessState::Reaped
+        };
         if is_reaped && signal != Signal::PROBE {
             let message = format!("{signal} was sent to the pid of {process}, which had been reaped");
-            self.tell_sent(id, signal, site);
+            self.say_sent(id, signal, site);
             self.processes[id].actor.fail(rules::SIGNAL_AFTER_REAP, message);
             return Err(libc::ESRCH);
         }
         self.kill_all(|_| vec![id], signal, site)
     }
 
-    fn kill_group(&mut self, group: i32, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
+    fn kill_group(&mut self, group: i32, signal: Signal, site: Option<Site>) -> Result<(), Errno> {
         let result = self.kill_all(|table| table.members(group).collect(), signal, site);
         if let (Some(id), true) = (self.by_pid(group), result == Err(libc::ESRCH) && signal != Signal::PROBE) {
-            self.processes[id].tell("no-group", || format!("has no process group for {signal} to reach"));
+            self.processes[id].say("no-group", || format!("has no process group for {signal} to reach"));
         }
         result
     }
@@ -142,15 +148,15 @@ impl Table {
         find: impl Fn(&Table) -> Vec<ProcessId>,
         signal: Signal,
         site: Option<Site>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Errno> {
         for id in find(self) {
             self.race(id, race_name(signal));
         }
         // One of them may have forked or ended in its race.
         let mut targets = find(self);
-        targets.retain(|id| self.processes[*id].life != Life::Reaped);
-        let is_any_held = targets.iter().any(|id| self.processes[*id].is_held);
-        if is_any_held && signal != Signal::PROBE && !self.is_real_call() {
+        targets.retain(|id| self.processes[*id].state != ProcessState::Reaped);
+        let is_any_paused = targets.iter().any(|id| self.processes[*id].is_paused);
+        if is_any_paused && signal != Signal::PROBE && !self.is_real_call() {
             self.world.note("a leftover task went on to signal a child, but a real exit polls no task again");
             return Ok(());
         }
@@ -158,12 +164,12 @@ impl Table {
         results.reduce(Result::or).unwrap_or(Err(libc::ESRCH))
     }
 
-    fn send(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Refusal> {
-        if self.processes[id].life == Life::Reaped {
+    fn send(&mut self, id: ProcessId, signal: Signal, site: Option<Site>) -> Result<(), Errno> {
+        if self.processes[id].state == ProcessState::Reaped {
             return Err(libc::ESRCH);
         }
         if signal != Signal::PROBE {
-            self.tell_sent(id, signal, site);
+            self.say_sent(id, signal, site);
             self.record(id).into_iter().for_each(|record| record.signals.push(signal));
         }
         let process = &mut self.processes[id];
@@ -188,20 +194,18 @@ impl Table {
             return;
         }
         self.processes[id].was_sent_stop = true;
-        self.tell_sent(id, signal, None);
+        self.say_sent(id, signal, None);
         self.deliver(id, signal);
-        // systemd follows its signal with SIGCONT, so that a suspended process acts on it.
         let platform = Instance::of(&self.world).platform().or(self.platform);
-        let is_systemd = platform.is_some_and(|platform| platform.name == Platform::systemd().name);
-        if is_systemd && self.processes[id].suspended.is_some() {
-            self.tell_sent(id, Signal::CONT, None);
+        if platform.is_some_and(|platform| platform.sends_sigcont) && self.processes[id].suspended.is_some() {
+            self.say_sent(id, Signal::CONT, None);
             self.deliver(id, Signal::CONT);
         }
     }
 
     pub(super) fn signal_children(&mut self, parent: ProcessId, signal: Signal) {
         for id in self.processes[parent].children.clone() {
-            self.tell_sent(id, signal, None);
+            self.say_sent(id, signal, None);
             self.processes[id].was_sent_sigkill |= signal == Signal::KILL;
             self.deliver(id, signal);
         }
@@ -218,7 +222,7 @@ impl Table {
                 self.schedule_soon(id, due);
             }
             // A write that was blocked may have room by now.
-            self.schedule_soon(id, Move::React);
+            self.schedule_soon(id, Transition::React);
         }
         let process = &mut self.processes[id];
         match process.model.disposition(signal) {
@@ -226,15 +230,15 @@ impl Table {
             Disposition::Suspend => drop(process.suspended.get_or_insert_default()),
             // A suspended process holds back every fatal signal but SIGKILL.
             Disposition::Terminate if signal == Signal::KILL || process.suspended.is_none() => {
-                self.doom(id, Exit::Signal(signal), Ending::Killed);
-                self.schedule_soon(id, Move::Die);
+                self.begin_exit(id, Exit::Signal(signal), Ending::Killed);
+                self.schedule_soon(id, Transition::Die);
             }
             Disposition::Terminate | Disposition::Handle => {
                 // A signal that is already pending is not queued again.
                 if !process.signals.contains(&signal) {
                     process.signals.push(signal);
                 }
-                self.schedule_soon(id, Move::React);
+                self.schedule_soon(id, Transition::React);
             }
         }
         let process = &self.processes[id];
@@ -255,7 +259,7 @@ impl Table {
             match process.model.disposition(signal) {
                 Disposition::Terminate => self.end(id, Exit::Signal(signal), Ending::Killed),
                 Disposition::Handle => {
-                    process.tell("handle", || format!("handles {signal}"));
+                    process.say("handle", || format!("handles {signal}"));
                     process.blocked_on = None;
                     process.model.signal(signal);
                     self.resume(id);
@@ -265,13 +269,13 @@ impl Table {
         }
     }
 
-    fn tell_sent(&self, id: ProcessId, signal: Signal, site: Option<Site>) {
+    fn say_sent(&self, id: ProcessId, signal: Signal, site: Option<Site>) {
         let process = &self.processes[id];
-        let effect = || match (process.life, process.model.behaviour().reach, process.model.disposition(signal)) {
-            (Life::Reaped, ..) => "; it is reaped, and its pid is free",
+        let effect = || match (process.state, process.model.behaviour().reach, process.model.disposition(signal)) {
+            (ProcessState::Reaped, ..) => "; it is reaped, and its pid is free",
             (_, Reach::Denied, _) => "; that is not permitted",
-            (Life::Zombie(_), ..) => "; it has exited, yet the call succeeds",
-            (Life::Dying(_), ..) => "; it is already dying",
+            (ProcessState::Zombie(_), ..) => "; it has exited, yet the call succeeds",
+            (ProcessState::Dying(_), ..) => "; it is already dying",
             (_, Reach::Stuck, _) => "; it is stuck in the kernel",
             (.., Disposition::Ignore) if signal != Signal::CONT => "; it ignores that",
             (.., Disposition::Terminate) if signal != Signal::KILL => "; it has no handler",
@@ -282,7 +286,7 @@ impl Table {
             Some(site) => {
                 process.actor.event(event).at(site).say(|| format!("sends {signal} to {process}{}", effect()))
             }
-            None => process.tell_of(event, || format!("is sent {signal}{}", effect())),
+            None => process.say_always(event, || format!("is sent {signal}{}", effect())),
         }
     }
 }

@@ -4,6 +4,8 @@
 
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 
+use winddown_fakes::platform::{Ended, Platform};
+use winddown_fakes::signal::Sig;
 use winddown_fakes::signal::rules::UNHANDLED;
 use winddown_fakes::signal::unix::{SignalKind, signal};
 use winddown_process::Signal;
@@ -116,5 +118,22 @@ fn a_supervisor_can_signal_its_group_and_reap_any_child_at_each_sigchld() {
                 }
             }
         });
+    });
+}
+
+#[test]
+fn allow_kill_excuses_a_fatal_signal_to_oneself() {
+    alone(|| {
+        for (fatal, ended) in [(Signal::INT, Ended::Signalled(Sig::Int)), (Signal::KILL, Ended::Killed)] {
+            let body = move |allow_kill| async move {
+                let main = async {
+                    signal(SignalKind::terminate()).unwrap().recv().await;
+                    winddown_process::kill(std::process::id() as i32, fatal).unwrap();
+                };
+                assert_eq!(Platform::systemd().allow_kill(allow_kill).run(main).await, ended);
+            };
+            passes(move || body(true));
+            breaks(UNHANDLED, move || body(false));
+        }
     });
 }

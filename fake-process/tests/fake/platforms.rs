@@ -85,6 +85,8 @@ fn systemd_resumes_a_suspended_child_so_that_it_can_stop() {
         platform.run(main).await;
     };
     passes(move || body(Platform::systemd()));
+    passes(move || body(Platform::heroku().sends_sigcont(true)));
+    breaks(winddown_fakes::platform::rules::SIGKILL, move || body(Platform::systemd().sends_sigcont(false)));
     breaks(winddown_fakes::platform::rules::SIGKILL, move || body(Platform::heroku()));
 }
 

@@ -33,8 +33,8 @@ fn the_story_says_why_a_signal_does_not_do_what_the_program_meant() {
 
 #[test]
 fn a_probe_a_signal_and_a_kill_have_names_of_their_own() {
-    let calm = ["check", "signal", "kill"].map(|call| format!("tool.before-{call}"));
-    let script = calm.iter().fold(Script::new(), |script, choice| script.choose(choice.as_str(), 0));
+    let baseline = ["check", "signal", "kill"].map(|call| format!("tool.before-{call}"));
+    let script = baseline.iter().fold(Script::new(), |script, choice| script.choose(choice.as_str(), 0));
     let outcome = Search::new().runs(20).script(script).run(|| async {
         expect_sequence(["tool.signal", "tool.kill"]);
         Program::new("tool", Behaviour::ignores_sigterm().may_end_with(winddown_process::Exit::Code(1)));

@@ -3,8 +3,6 @@
 mod ordered;
 mod set;
 
-use std::future::Future;
-
 use ordered::Ordered;
 pub use set::JoinSet;
 pub use tokio::task::*;

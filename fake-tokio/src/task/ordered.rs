@@ -1,6 +1,5 @@
 //! The wrapper around each spawned future.
 
-use std::future::Future;
 use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll};

@@ -1,7 +1,6 @@
 //! A `JoinSet` whose tasks the search orders.
 
 use std::fmt;
-use std::future::Future;
 use std::ops::{Deref, DerefMut};
 use std::task::{Context, Poll};
 
@@ -12,6 +11,39 @@ use super::Ordered;
 
 /// Wraps [`tokio::task::JoinSet`], and derefs to it. `into` converts either way.
 pub struct JoinSet<T>(tokio::task::JoinSet<T>);
+
+/// Defines methods that only call tokio's. Deref would find those too, but not by a path such as `JoinSet::len`.
+macro_rules! forward {
+    ($(fn $name:ident(&mut self $(, $argument:ident: $type:ty)*) $(-> $output:ty)?;)*) => {$(
+        #[doc = concat!("As [`tokio::task::JoinSet::", stringify!($name), "`].")]
+        pub fn $name(&mut self $(, $argument: $type)*) $(-> $output)? {
+            self.0.$name($($argument),*)
+        }
+    )*};
+    ($(async fn $name:ident(&mut self) $(-> $output:ty)?;)*) => {$(
+        #[doc = concat!("As [`tokio::task::JoinSet::", stringify!($name), "`].")]
+        pub async fn $name(&mut self) $(-> $output)? {
+            self.0.$name().await
+        }
+    )*};
+}
+
+/// Defines a way to spawn an `F` as `$wrap` makes it: on the current runtime, and on a given one.
+macro_rules! spawn {
+    ($here:ident, $on:ident($place:ty), $wrap:path, F: $($bound:tt)*) => {
+        #[doc = concat!("As [`tokio::task::JoinSet::", stringify!($here), "`].")]
+        #[track_caller]
+        pub fn $here<F: $($bound)* + 'static>(&mut self, task: F) -> AbortHandle {
+            self.0.$here($wrap(task))
+        }
+
+        #[doc = concat!("As [`tokio::task::JoinSet::", stringify!($on), "`].")]
+        #[track_caller]
+        pub fn $on<F: $($bound)* + 'static>(&mut self, task: F, place: &$place) -> AbortHandle {
+            self.0.$on($wrap(task), place)
+        }
+    };
+}
 
 impl<T> JoinSet<T> {
     /// As [`tokio::task::JoinSet::new`].
@@ -30,103 +62,32 @@ impl<T> JoinSet<T> {
     }
 }
 
+impl<T: Send + 'static> JoinSet<T> {
+    spawn!(spawn, spawn_on(Handle), Ordered::new, F: Future<Output = T> + Send);
+    spawn!(spawn_blocking, spawn_blocking_on(Handle), std::convert::identity, F: FnOnce() -> T + Send);
+}
+
 impl<T: 'static> JoinSet<T> {
-    /// As [`tokio::task::JoinSet::spawn`].
-    #[track_caller]
-    pub fn spawn<F: Future<Output = T> + Send + 'static>(&mut self, task: F) -> AbortHandle
-    where
-        T: Send,
-    {
-        self.0.spawn(Ordered::new(task))
+    spawn!(spawn_local, spawn_local_on(LocalSet), Ordered::new, F: Future<Output = T>);
+
+    forward! {
+        fn try_join_next(&mut self) -> Option<Result<T, JoinError>>;
+        fn try_join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>>;
+        fn poll_join_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<T, JoinError>>>;
+        fn poll_join_next_with_id(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<(Id, T), JoinError>>>;
+        fn abort_all(&mut self);
+        fn detach_all(&mut self);
     }
 
-    /// As [`tokio::task::JoinSet::spawn_on`].
-    #[track_caller]
-    pub fn spawn_on<F: Future<Output = T> + Send + 'static>(&mut self, task: F, handle: &Handle) -> AbortHandle
-    where
-        T: Send,
-    {
-        self.0.spawn_on(Ordered::new(task), handle)
-    }
-
-    /// As [`tokio::task::JoinSet::spawn_local`].
-    #[track_caller]
-    pub fn spawn_local<F: Future<Output = T> + 'static>(&mut self, task: F) -> AbortHandle {
-        self.0.spawn_local(Ordered::new(task))
-    }
-
-    /// As [`tokio::task::JoinSet::spawn_local_on`].
-    #[track_caller]
-    pub fn spawn_local_on<F: Future<Output = T> + 'static>(&mut self, task: F, local_set: &LocalSet) -> AbortHandle {
-        self.0.spawn_local_on(Ordered::new(task), local_set)
-    }
-
-    /// As [`tokio::task::JoinSet::spawn_blocking`].
-    #[track_caller]
-    pub fn spawn_blocking<F: FnOnce() -> T + Send + 'static>(&mut self, f: F) -> AbortHandle
-    where
-        T: Send,
-    {
-        self.0.spawn_blocking(f)
-    }
-
-    /// As [`tokio::task::JoinSet::spawn_blocking_on`].
-    #[track_caller]
-    pub fn spawn_blocking_on<F: FnOnce() -> T + Send + 'static>(&mut self, f: F, handle: &Handle) -> AbortHandle
-    where
-        T: Send,
-    {
-        self.0.spawn_blocking_on(f, handle)
-    }
-
-    /// As [`tokio::task::JoinSet::join_next`].
-    pub async fn join_next(&mut self) -> Option<Result<T, JoinError>> {
-        self.0.join_next().await
-    }
-
-    /// As [`tokio::task::JoinSet::try_join_next`].
-    pub fn try_join_next(&mut self) -> Option<Result<T, JoinError>> {
-        self.0.try_join_next()
-    }
-
-    /// As [`tokio::task::JoinSet::poll_join_next`].
-    pub fn poll_join_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<T, JoinError>>> {
-        self.0.poll_join_next(cx)
-    }
-
-    /// As [`tokio::task::JoinSet::join_next_with_id`].
-    pub async fn join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
-        self.0.join_next_with_id().await
-    }
-
-    /// As [`tokio::task::JoinSet::try_join_next_with_id`].
-    pub fn try_join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>> {
-        self.0.try_join_next_with_id()
-    }
-
-    /// As [`tokio::task::JoinSet::poll_join_next_with_id`].
-    pub fn poll_join_next_with_id(&mut self, cx: &mut Context<'_>) -> Poll<Option<Result<(Id, T), JoinError>>> {
-        self.0.poll_join_next_with_id(cx)
-    }
-
-    /// As [`tokio::task::JoinSet::shutdown`].
-    pub async fn shutdown(&mut self) {
-        self.0.shutdown().await;
+    forward! {
+        async fn join_next(&mut self) -> Option<Result<T, JoinError>>;
+        async fn join_next_with_id(&mut self) -> Option<Result<(Id, T), JoinError>>;
+        async fn shutdown(&mut self);
     }
 
     /// As [`tokio::task::JoinSet::join_all`].
     pub async fn join_all(self) -> Vec<T> {
         self.0.join_all().await
-    }
-
-    /// As [`tokio::task::JoinSet::abort_all`].
-    pub fn abort_all(&mut self) {
-        self.0.abort_all();
-    }
-
-    /// As [`tokio::task::JoinSet::detach_all`].
-    pub fn detach_all(&mut self) {
-        self.0.detach_all();
     }
 }
 

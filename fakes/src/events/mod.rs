@@ -1,4 +1,4 @@
-//! A source of events whose timing the search picks. Built on the public API alone.
+//! A source of events whose timing the search picks.
 
 mod channel;
 mod listener;

@@ -1,14 +1,16 @@
 //! The source itself: what it fires, when, and to whom.
 
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt::{self, Debug};
+use std::mem::take;
 use std::panic::Location;
+use std::task::Waker;
 
-use super::channel::Sender;
-use super::listener::Listeners;
-use super::stream::Buffer;
-use super::timetable::{Cause, Planned, Timetable};
 use winddown_harness::fake::{Actor, Released, Shared, Stage, World};
 use winddown_harness::{CloseCheck, Rule, Violation, Window};
+
+use super::channel::Sender;
+use super::timetable::{Cause, Gate, Planned, Timetable};
 
 /// An event's text in the story is cut to this many characters.
 const WIDEST_EVENT: usize = 40;
@@ -21,23 +23,31 @@ const WIDEST_EVENT: usize = 40;
 /// `name.deliver` is a hand-over to the program.
 pub struct Source<T> {
     pub(super) actor: Actor,
-    pub(super) state: Shared<State<T>>,
-    pub(super) listeners: Listeners<T>,
-    /// The test's own, which outlive a kill.
-    observers: Listeners<T>,
+    pub(super) state: Shared<SourceState<T>>,
 }
 
-pub(super) struct State<T> {
+pub(super) struct SourceState<T> {
     gap: Window,
-    timetable: Timetable<T>,
+    /// By [`Cause`].
+    timetables: [Timetable<T>; 3],
+    planned: u64,
+    pub(super) listeners: BTreeMap<u64, Callback<T>>,
+    pub(super) last_listener: u64,
+    /// The test's own, which outlive a kill.
+    observers: Vec<Callback<T>>,
     pub(super) reader: Option<Reader<T>>,
+    /// Events that have fired, and that the reader has yet to take.
+    pub(super) backlog: VecDeque<Fired<T>>,
     pub(super) ended: bool,
     delivered: usize,
 }
 
+/// It runs and is dropped with the source unlocked, since it may attach or detach any callback.
+type Callback<T> = Shared<Box<dyn FnMut(&T) + Send>>;
+
 /// The one consumer that gets each event by value.
 pub(super) enum Reader<T> {
-    Stream(Shared<Buffer<T>>),
+    Stream(Option<Waker>),
     Channel(Sender<T>),
 }
 
@@ -46,7 +56,7 @@ pub(super) struct Fired<T> {
     pub(super) number: u64,
     pub(super) event: T,
     /// A listener has had it, so it counts as delivered already.
-    pub(super) heard: bool,
+    pub(super) is_delivered: bool,
 }
 
 impl<T: Debug + Send + 'static> Source<T> {
@@ -54,16 +64,22 @@ impl<T: Debug + Send + 'static> Source<T> {
     #[track_caller]
     pub fn new(name: &str) -> Source<T> {
         let world = World::current();
-        let mut timetable = Timetable::new();
-        timetable.open(Cause::Close);
-        let state = State { gap: Window::millis(0, 1000), timetable, reader: None, ended: false, delivered: 0 };
-        let source = Source {
-            actor: world.actor(name),
-            state: Shared::new(state),
-            listeners: Listeners::new(),
-            observers: Listeners::new(),
-        };
-        let (stopped, mut owner) = (source.clone(), Owner { source: source.clone(), dead: Vec::new() });
+        let state = Shared::new(SourceState {
+            gap: Window::millis(0, 1000),
+            timetables: std::array::from_fn(|_| Timetable { planned: VecDeque::new(), gate: Gate::Closed }),
+            planned: 0,
+            listeners: BTreeMap::new(),
+            last_listener: 0,
+            observers: Vec::new(),
+            reader: None,
+            backlog: VecDeque::new(),
+            ended: false,
+            delivered: 0,
+        });
+        let (source, mut owner) =
+            (Source { actor: world.actor(name), state: state.clone() }, Owner { state, dead: Vec::new() });
+        source.open(Cause::Close);
+        let stopped = source.clone();
         world.on(Stage::Drain, move || stopped.open(Cause::Stop));
         world.on(Stage::Kill, move || owner.forget_program());
         if world.is_stop_requested() {
@@ -129,7 +145,7 @@ impl<T: Debug + Send + 'static> Source<T> {
     /// Calls `observer` once for each event that reaches the program: a listener is called, the stream yields it, or
     /// the channel takes it. The test can so keep a [`Ledger`](winddown_harness::Ledger) with no change to the program.
     pub fn on_delivery(&self, observer: impl FnMut(&T) + Send + 'static) {
-        self.observers.add(observer);
+        self.state.lock().observers.push(Shared::new(Box::new(observer)));
     }
 
     /// How many events have reached the program.
@@ -139,14 +155,17 @@ impl<T: Debug + Send + 'static> Source<T> {
 
     fn plan(&self, cause: Cause, gap: Option<Window>, event: Option<T>) {
         let mut state = self.state.lock();
-        let gap = gap.unwrap_or(state.gap);
-        state.timetable.add(cause, gap, event);
+        state.planned += 1;
+        let planned = Planned { number: state.planned, gap: gap.unwrap_or(state.gap), event };
+        state.timetables[cause as usize].planned.push_back(planned);
         drop(state);
         self.schedule(cause);
     }
 
     pub(super) fn open(&self, cause: Cause) {
-        self.state.lock().timetable.open(cause);
+        if let gate @ Gate::Closed = &mut self.state.lock().timetables[cause as usize].gate {
+            *gate = Gate::Open;
+        }
         self.schedule(cause);
     }
 
@@ -156,7 +175,7 @@ impl<T: Debug + Send + 'static> Source<T> {
             return;
         }
         let mut state = self.state.lock();
-        let next = if state.ended { None } else { state.timetable.next(cause) };
+        let next = if state.ended { None } else { state.timetables[cause as usize].next() };
         drop(state);
         let Some(Planned { number, gap, event }) = next else { return };
         let (source, name) = (self.clone(), if event.is_some() { cause.step() } else { "end" });
@@ -168,7 +187,7 @@ impl<T: Debug + Send + 'static> Source<T> {
                     source.finish();
                 }
             }
-            source.state.lock().timetable.fired(cause);
+            source.state.lock().timetables[cause as usize].gate = Gate::Open;
             source.schedule(cause);
         });
     }
@@ -178,32 +197,31 @@ impl<T: Debug + Send + 'static> Source<T> {
         if state.ended {
             return;
         }
-        let (listeners, is_read) = (&self.listeners, state.reader.as_ref().is_some_and(Reader::is_open));
+        let (is_listened_to, is_read) = (!state.listeners.is_empty(), state.is_read());
         drop(state);
-        let mut fired = Fired { number, event, heard: false };
-        if listeners.is_empty() && !is_read {
+        let mut fired = Fired { number, event, is_delivered: false };
+        if !is_listened_to && !is_read {
             step.say(|| format!("fires {}, and nothing is attached", shown(&fired.event)));
             return self.actor.count("missed");
         }
         step.say(|| format!("fires {}", shown(&fired.event)));
-        if !listeners.is_empty() {
+        if is_listened_to {
             self.actor.event("deliver").item(number).record();
             self.observe(&mut fired);
-            listeners.call(&fired.event);
+            self.call_listeners(&fired.event);
         }
-        match &mut self.state.lock().reader {
-            Some(Reader::Stream(buffer)) => return buffer.lock().push(fired),
-            Some(Reader::Channel(sender)) => sender.backlog.push_back(fired),
-            None => return,
+        if let SourceState { reader: Some(_), backlog, .. } = &mut *self.state.lock() {
+            backlog.push_back(fired);
         }
         self.flush();
     }
 
     /// Counts a delivery, once for each event.
     pub(super) fn observe(&self, fired: &mut Fired<T>) {
-        if !std::mem::replace(&mut fired.heard, true) {
+        if !std::mem::replace(&mut fired.is_delivered, true) {
             self.state.lock().delivered += 1;
-            self.observers.call(&fired.event);
+            let observers = self.state.lock().observers.clone();
+            observers.iter().for_each(|observer| observer.lock()(&fired.event));
         }
     }
 
@@ -212,52 +230,60 @@ impl<T: Debug + Send + 'static> Source<T> {
     pub(super) fn read_with(&self, reader: Reader<T>) {
         let mut state = self.state.lock();
         assert!(
-            !state.reader.as_ref().is_some_and(Reader::is_open),
+            !state.is_read(),
             "winddown: {} has a stream or channel already. An event goes to one reader, and to any number of listeners",
             self.actor.name()
         );
-        let (replaced, ended) = (state.reader.replace(reader), state.ended);
+        let (replaced, ended) = (state.replace_reader(Some(reader)), state.ended);
         drop((state, replaced));
         if ended { self.finish() } else { self.open(Cause::Time) }
     }
 
     fn finish(&self) {
-        let mut state = self.state.lock();
-        state.ended = true;
-        if let Some(Reader::Stream(buffer)) = &state.reader {
-            buffer.lock().end();
-        }
-        drop(state);
+        self.state.lock().ended = true;
         self.flush();
+    }
+
+    /// Tells the reader of the backlog, or of the end.
+    fn flush(&self) {
+        match &mut self.state.lock().reader {
+            Some(Reader::Stream(waker)) => return waker.take().into_iter().for_each(Waker::wake),
+            Some(Reader::Channel(_)) => {}
+            None => return,
+        }
+        self.send_backlog();
     }
 }
 
-impl<T> Reader<T> {
-    fn is_open(&self) -> bool {
-        match self {
-            Reader::Stream(buffer) => buffer.lock().is_read,
-            Reader::Channel(sender) => sender.is_open(),
-        }
+impl<T> SourceState<T> {
+    fn is_read(&self) -> bool {
+        self.reader.as_ref().is_some_and(|reader| !matches!(reader, Reader::Channel(sender) if sender.is_closed()))
+    }
+
+    /// Gives the last reader and its backlog, to be dropped with the source unlocked.
+    pub(super) fn replace_reader(&mut self, reader: Option<Reader<T>>) -> impl Sized + use<T> {
+        (std::mem::replace(&mut self.reader, reader), take(&mut self.backlog))
     }
 }
 
 /// Lives as long as the run. A listener often holds its own source, so that neither would ever be freed.
 struct Owner<T> {
-    source: Source<T>,
+    state: Shared<SourceState<T>>,
     /// A killed program's listeners. They are kept, so that their destructors earn nothing.
-    dead: Vec<Listeners<T>>,
+    dead: Vec<Callback<T>>,
 }
 
 impl<T> Owner<T> {
     fn forget_program(&mut self) {
-        self.dead.push(self.source.listeners.take());
+        self.dead.extend(take(&mut self.state.lock().listeners).into_values());
     }
 }
 
 impl<T> Drop for Owner<T> {
     fn drop(&mut self) {
-        let reader = self.source.state.lock().reader.take();
-        drop((reader, self.source.listeners.take(), self.source.observers.take()));
+        let mut state = self.state.lock();
+        let held = (state.replace_reader(None), take(&mut state.listeners), take(&mut state.observers));
+        drop((state, held));
     }
 }
 
@@ -271,12 +297,7 @@ pub(super) fn shown(event: &impl Debug) -> String {
 
 impl<T> Clone for Source<T> {
     fn clone(&self) -> Self {
-        Source {
-            actor: self.actor.clone(),
-            state: self.state.clone(),
-            listeners: self.listeners.clone(),
-            observers: self.observers.clone(),
-        }
+        Source { actor: self.actor.clone(), state: self.state.clone() }
     }
 }
 

@@ -30,46 +30,26 @@ pub(super) struct Planned<T> {
     pub(super) event: Option<T>,
 }
 
-struct Lane<T> {
-    planned: VecDeque<Planned<T>>,
-    open: bool,
-    /// The event before these is a pending step.
-    busy: bool,
+/// The events of one cause.
+pub(super) struct Timetable<T> {
+    pub(super) planned: VecDeque<Planned<T>>,
+    pub(super) gate: Gate,
 }
 
-pub(super) struct Timetable<T> {
-    lanes: [Lane<T>; 3],
-    added: u64,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gate {
+    /// The cause has not come about.
+    Closed,
+    Open,
+    /// The event before these is a pending step.
+    Busy,
 }
 
 impl<T> Timetable<T> {
-    pub(super) fn new() -> Self {
-        Timetable {
-            lanes: std::array::from_fn(|_| Lane { planned: VecDeque::new(), open: false, busy: false }),
-            added: 0,
-        }
-    }
-
-    pub(super) fn add(&mut self, cause: Cause, gap: Window, event: Option<T>) {
-        self.added += 1;
-        self.lanes[cause as usize].planned.push_back(Planned { number: self.added, gap, event });
-    }
-
-    pub(super) fn open(&mut self, cause: Cause) {
-        self.lanes[cause as usize].open = true;
-    }
-
-    /// The event to schedule now, if any. No other follows it until [`Timetable::fired`].
-    pub(super) fn next(&mut self, cause: Cause) -> Option<Planned<T>> {
-        let lane = &mut self.lanes[cause as usize];
-        if !lane.open || lane.busy {
-            return None;
-        }
-        lane.busy = !lane.planned.is_empty();
-        lane.planned.pop_front()
-    }
-
-    pub(super) fn fired(&mut self, cause: Cause) {
-        self.lanes[cause as usize].busy = false;
+    /// The event to schedule now, if any. No other follows it until the gate is opened again.
+    pub(super) fn next(&mut self) -> Option<Planned<T>> {
+        let next = (self.gate == Gate::Open).then(|| self.planned.pop_front())??;
+        self.gate = Gate::Busy;
+        Some(next)
     }
 }

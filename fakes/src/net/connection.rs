@@ -2,9 +2,10 @@
 
 use std::task::Waker;
 
-use super::pipe::{Notice, Pipe};
-use super::{Link, Stream};
 use winddown_harness::fake::{Actor, Released, Shared};
+
+use super::pipe::{Control, Pipe};
+use super::{Link, Stream};
 
 /// Later deliveries carry no item, so that the search takes an endless stream for idle ticks.
 const NUMBERED_DELIVERIES: u64 = 8;
@@ -22,6 +23,11 @@ impl Side {
             Side::Server => Side::Client,
         }
     }
+
+    /// The pipe that this side writes, and the one that it reads.
+    pub(super) fn pipes(self, [to_server, to_client]: &mut Pipes) -> [&mut Pipe; 2] {
+        if self == Side::Client { [to_server, to_client] } else { [to_client, to_server] }
+    }
 }
 
 /// How a connection shows in a run.
@@ -29,28 +35,18 @@ impl Side {
 pub(super) struct Origin {
     /// The item of its events. Background traffic has none.
     pub(super) number: Option<u64>,
-    pub(super) narrated: bool,
+    pub(super) visibility: Visibility,
 }
 
-impl Origin {
-    pub(super) const PAIR: Origin = Origin { number: Some(1), narrated: true };
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Visibility {
+    Narrated,
+    Unnarrated,
+    Background,
 }
 
-#[derive(Debug, Default)]
-pub(super) struct Pipes {
-    to_server: Pipe,
-    to_client: Pipe,
-}
-
-impl Pipes {
-    /// The pipe that `side` writes, and the one that it reads.
-    pub(super) fn of(&mut self, side: Side) -> (&mut Pipe, &mut Pipe) {
-        match side {
-            Side::Client => (&mut self.to_server, &mut self.to_client),
-            Side::Server => (&mut self.to_client, &mut self.to_server),
-        }
-    }
-}
+/// By the [`Side`] that writes each.
+type Pipes = [Pipe; 2];
 
 #[derive(Clone, Debug)]
 pub(super) struct Connection {
@@ -64,12 +60,12 @@ impl Connection {
     /// Gives the client's end and the server's.
     pub(super) fn open(actor: Actor, link: Link, origin: Origin) -> (Stream, Stream) {
         let connection = Connection { actor, link, origin, pipes: Shared::default() };
-        (Stream::new(connection.clone(), Side::Client), Stream::new(connection, Side::Server))
+        (Stream { connection: connection.clone(), side: Side::Client }, Stream { connection, side: Side::Server })
     }
 
     /// Schedules the delivery of what `from` has sent.
     pub(super) fn dispatch(&self, from: Side, pipe: &mut Pipe) {
-        if pipe.scheduled || !pipe.has_cargo() || !self.actor.world().is_live() {
+        if pipe.scheduled || !pipe.has_undelivered() || !self.actor.world().is_live() {
             return;
         }
         pipe.scheduled = true;
@@ -84,32 +80,32 @@ impl Connection {
 
     fn arrive(&self, from: Side, released: &Released<'_>) {
         let mut pipes = self.pipes.lock();
-        let pipe = pipes.of(from).0;
+        let pipe = &mut pipes[from as usize];
         pipe.scheduled = false;
-        if !pipe.has_cargo() {
+        if !pipe.has_undelivered() {
             return;
         }
-        let all = pipe.on_the_way();
-        let may_split = self.link.splits && all > 1 && !pipe.abandoned;
+        let all = pipe.in_transit();
+        let may_split = self.link.splits && all > 1 && !pipe.reader_closed;
         let count = if may_split { [all, 1, all.div_ceil(2), all - 1][self.actor.fault("split", 3)] } else { all };
         let wakers = self.deliver(&mut pipes, from, count);
-        if self.origin.narrated {
-            released.say(|| self.describe(pipes.of(from).0, from, count, all));
+        if self.origin.visibility == Visibility::Narrated {
+            released.say(|| self.describe(&pipes[from as usize], from, count, all));
         }
         drop(pipes);
         wakers.into_iter().flatten().for_each(Waker::wake);
     }
 
     fn deliver(&self, pipes: &mut Pipes, from: Side, count: usize) -> [Option<Waker>; 2] {
-        let (pipe, back) = pipes.of(from);
+        let [pipe, back] = from.pipes(pipes);
         pipe.deliver(count);
         // Bytes for a closed socket are answered with a reset.
-        if pipe.abandoned && pipe.discard() {
+        if pipe.reader_closed && pipe.discard() {
             back.reset.send();
             self.dispatch(from.other(), back);
         }
         self.dispatch(from, pipe);
-        [pipe.reader.take(), back.writer.take_if(|_| pipe.reset == Notice::Arrived)]
+        [pipe.reader.take(), back.writer.take_if(|_| pipe.reset == Control::Arrived)]
     }
 
     fn describe(&self, pipe: &Pipe, from: Side, count: usize, all: usize) -> String {
@@ -119,29 +115,29 @@ impl Connection {
             1 => Some("1 byte".into()),
             _ => Some(format!("{count} bytes")),
         };
-        let notice = match (pipe.reset, pipe.end) {
-            (Notice::Arrived, _) => Some("a reset".into()),
-            (_, Notice::Arrived) => Some("the end of the stream".into()),
+        let control = match (pipe.reset, pipe.end) {
+            (Control::Arrived, _) => Some("a reset".into()),
+            (_, Control::Arrived) => Some("the end of the stream".into()),
             _ => None,
         };
-        let cargo: Vec<String> = bytes.into_iter().chain(notice).collect();
+        let parts: Vec<String> = bytes.into_iter().chain(control).collect();
         let to = if from == Side::Client { "server" } else { "client" };
-        format!("brings {} to the {to} on connection #{}", cargo.join(" and "), self.origin.number.unwrap_or(0))
+        format!("brings {} to the {to} on connection #{}", parts.join(" and "), self.origin.number.unwrap_or(0))
     }
 
     /// Closes one side's socket. With `at_once`, as for a dead process, its last bytes skip the delay.
     pub(super) fn close(&self, side: Side, at_once: bool) {
         let mut pipes = self.pipes.lock();
-        let (outgoing, incoming) = pipes.of(side);
+        let [outgoing, incoming] = side.pipes(&mut pipes);
         let _stale = [incoming.reader.take(), outgoing.writer.take()];
-        if !std::mem::replace(&mut incoming.abandoned, true) {
-            outgoing.severed = at_once && outgoing.end == Notice::Unsent;
+        if !std::mem::replace(&mut incoming.reader_closed, true) {
+            outgoing.writer_died = at_once && outgoing.end == Control::Unsent;
             // As on Linux, closing with unread input resets the connection.
-            let resets = incoming.discard() || outgoing.reset != Notice::Unsent;
+            let resets = incoming.discard() || outgoing.reset != Control::Unsent;
             if resets { outgoing.reset.send() } else { outgoing.end.send() }
         }
         let wakers = if at_once {
-            let all = outgoing.on_the_way();
+            let all = outgoing.in_transit();
             self.deliver(&mut pipes, side, all)
         } else {
             self.dispatch(side, outgoing);
@@ -162,22 +158,22 @@ pub struct Tap {
 impl Tap {
     /// How many bytes this end has written.
     pub fn written(&self) -> u64 {
-        self.connection.pipes.lock().of(self.side).0.written
+        self.connection.pipes.lock()[self.side as usize].written
     }
 
     /// How many of them the other end has read.
     pub fn read_by_peer(&self) -> u64 {
-        self.connection.pipes.lock().of(self.side).0.read
+        self.connection.pipes.lock()[self.side as usize].read
     }
 
     /// Whether the other end has not been closed.
     pub fn is_peer_open(&self) -> bool {
-        !self.connection.pipes.lock().of(self.side).0.abandoned
+        !self.connection.pipes.lock()[self.side as usize].reader_closed
     }
 
     /// Whether the other end was closed by the exit of its process, before it had ended its stream itself.
     pub fn is_severed(&self) -> bool {
-        self.connection.pipes.lock().of(self.side).1.severed
+        self.connection.pipes.lock()[self.side.other() as usize].writer_died
     }
 
     /// Closes the other end as the exit of its process would. What it has written arrives at once, and whatever

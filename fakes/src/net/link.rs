@@ -1,9 +1,10 @@
 //! How bytes travel.
 
-use super::Stream;
-use super::connection::{Connection, Origin};
 use winddown_harness::Window;
 use winddown_harness::fake::World;
+
+use super::Stream;
+use super::connection::{Connection, Origin, Visibility};
 
 /// The properties of a connection, in each direction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +56,10 @@ impl Link {
     /// Like [`pair`](super::pair), over this link.
     #[track_caller]
     pub fn pair(self, name: &str) -> (Stream, Stream) {
-        Connection::open(World::current().actor(name), self, Origin::PAIR)
+        Connection::open(
+            World::current().actor(name),
+            self,
+            Origin { number: Some(1), visibility: Visibility::Narrated },
+        )
     }
 }

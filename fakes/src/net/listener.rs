@@ -1,21 +1,23 @@
 //! A listening socket, and the address that clients dial.
 
 use std::collections::VecDeque;
-use std::future::{Future, poll_fn};
+use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
 
-use super::connection::{Connection, Origin, Side};
-use super::{Link, Stream};
 use winddown_harness::fake::{Actor, Shared, World};
+
+use super::connection::{Connection, Origin, Side, Visibility};
+use super::{Link, Stream};
+use crate::wakers;
 
 const LOCAL: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::LOCALHOST), 80);
 const FIRST_CLIENT_PORT: u16 = 49152;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Status {
+enum PortStatus {
     #[default]
     Closed,
     /// Connections queue up, and nobody has asked for one yet.
@@ -25,9 +27,9 @@ enum Status {
 
 #[derive(Debug, Default)]
 struct Port {
-    status: Status,
+    status: PortStatus,
     backlog: VecDeque<Stream>,
-    dialled: u64,
+    connects: u64,
     accepted: u16,
     acceptors: Vec<Waker>,
     watchers: Vec<Waker>,
@@ -49,8 +51,8 @@ impl Listener {
     /// The same, for connections over `link`.
     #[track_caller]
     pub fn with_link(name: &str, link: Link) -> Listener {
-        let port = Shared::new(Port { status: Status::Bound, ..Port::default() });
-        Listener(Address { actor: World::current().actor(name), link, port, numbered: true, narrated: true })
+        let port = Shared::new(Port { status: PortStatus::Bound, ..Port::default() });
+        Listener(Address { actor: World::current().actor(name), link, port, visibility: Visibility::Narrated })
     }
 
     /// What clients connect to.
@@ -70,14 +72,14 @@ impl Listener {
 
     /// [`Listener::accept`] for a hand-written future.
     pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<io::Result<(Stream, SocketAddr)>> {
-        self.0.set_status(Status::Accepting);
+        self.0.set_status(PortStatus::Accepting);
         let mut port = self.0.port.lock();
         let Some(stream) = port.backlog.pop_front() else {
-            enlist(&mut port.acceptors, cx.waker());
+            wakers::register(&mut port.acceptors, cx.waker());
             return Poll::Pending;
         };
         port.accepted = (port.accepted + 1) % (u16::MAX - FIRST_CLIENT_PORT);
-        self.0.tell("accept", stream.connection.origin, "hands the program");
+        self.0.say("accept", stream.connection.origin, "hands the program");
         Poll::Ready(Ok((stream, SocketAddr::new(LOCAL.ip(), FIRST_CLIENT_PORT + port.accepted))))
     }
 }
@@ -95,9 +97,9 @@ impl Drop for Listener {
         self.0.actor.event("close").say(|| "stops listening".into());
         let backlog = std::mem::take(&mut self.0.port.lock().backlog);
         for stream in backlog {
-            stream.connection.pipes.lock().of(Side::Server).0.reset.send();
+            stream.connection.pipes.lock()[Side::Server as usize].reset.send();
         }
-        self.0.set_status(Status::Closed);
+        self.0.set_status(PortStatus::Closed);
     }
 }
 
@@ -107,8 +109,7 @@ pub struct Address {
     actor: Actor,
     link: Link,
     port: Shared<Port>,
-    numbered: bool,
-    narrated: bool,
+    visibility: Visibility,
 }
 
 impl Address {
@@ -117,16 +118,16 @@ impl Address {
         let address = self.clone();
         async move {
             let mut step = address.actor.step("connect", address.link.latency);
-            let number = address.numbered.then(|| {
+            let number = (address.visibility != Visibility::Background).then(|| {
                 let mut port = address.port.lock();
-                port.dialled += 1;
-                port.dialled
+                port.connects += 1;
+                port.connects
             });
             if let Some(number) = number {
                 step = step.item(number);
             }
             step.wait().await;
-            address.admit(Origin { number, narrated: address.narrated })
+            address.enqueue(Origin { number, visibility: address.visibility })
         }
     }
 
@@ -135,23 +136,23 @@ impl Address {
         if self.is_listening() {
             return Err(ErrorKind::AddrInUse.into());
         }
-        self.set_status(Status::Bound);
+        self.set_status(PortStatus::Bound);
         Ok(Listener(self.clone()))
     }
 
     /// Whether a connection would be queued now, rather than refused.
     pub fn is_listening(&self) -> bool {
-        self.port.lock().status != Status::Closed
+        self.port.lock().status != PortStatus::Closed
     }
 
     /// Resolves once the program has asked the listener for a connection.
     pub async fn accepting(&self) {
-        self.reaches(Status::Accepting).await;
+        self.reaches(PortStatus::Accepting).await;
     }
 
     /// Resolves once the listener is dropped.
     pub async fn closed(&self) {
-        self.reaches(Status::Closed).await;
+        self.reaches(PortStatus::Closed).await;
     }
 
     /// The listener's lane in the story.
@@ -162,19 +163,19 @@ impl Address {
     /// The same address, for a fake that tells its own story: its connections stay out of the timeline.
     #[must_use]
     pub fn unnarrated(self) -> Address {
-        Address { narrated: false, ..self }
+        Address { visibility: self.visibility.max(Visibility::Unnarrated), ..self }
     }
 
     /// The same address, for traffic that never ends, such as health probes. Its connections stay out of the
-    /// timeline, arrive whole, and do not keep a calm run going.
+    /// timeline, arrive whole, and do not keep a baseline run going.
     #[must_use]
     pub fn background(self) -> Address {
-        Address { numbered: false, link: self.link.whole_writes(), ..self.unnarrated() }
+        Address { visibility: Visibility::Background, link: self.link.whole_writes(), ..self }
     }
 
-    fn admit(&self, origin: Origin) -> io::Result<Stream> {
+    fn enqueue(&self, origin: Origin) -> io::Result<Stream> {
         if !self.is_listening() {
-            self.tell("refuse", origin, "refuses");
+            self.say("refuse", origin, "refuses");
             return Err(ErrorKind::ConnectionRefused.into());
         }
         let (client, server) = Connection::open(self.actor.clone(), self.link, origin);
@@ -186,16 +187,18 @@ impl Address {
         Ok(client)
     }
 
-    fn tell(&self, event: &'static str, origin: Origin, verb: &str) {
+    fn say(&self, event: &'static str, origin: Origin, verb: &str) {
         let event = self.actor.event(event);
         match origin.number {
-            Some(number) if origin.narrated => event.item(number).say(|| format!("{verb} connection #{number}")),
+            Some(number) if origin.visibility == Visibility::Narrated => {
+                event.item(number).say(|| format!("{verb} connection #{number}"))
+            }
             Some(number) => event.item(number).record(),
             None => event.record(),
         }
     }
 
-    fn set_status(&self, status: Status) {
+    fn set_status(&self, status: PortStatus) {
         let mut port = self.port.lock();
         if std::mem::replace(&mut port.status, status) != status {
             let watchers = std::mem::take(&mut port.watchers);
@@ -204,20 +207,14 @@ impl Address {
         }
     }
 
-    fn reaches(&self, status: Status) -> impl Future<Output = ()> {
+    fn reaches(&self, status: PortStatus) -> impl Future<Output = ()> {
         poll_fn(move |cx| {
             let mut port = self.port.lock();
             if port.status == status {
                 return Poll::Ready(());
             }
-            enlist(&mut port.watchers, cx.waker());
+            wakers::register(&mut port.watchers, cx.waker());
             Poll::Pending
         })
-    }
-}
-
-fn enlist(wakers: &mut Vec<Waker>, waker: &Waker) {
-    if !wakers.iter().any(|known| known.will_wake(waker)) {
-        wakers.push(waker.clone());
     }
 }

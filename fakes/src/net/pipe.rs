@@ -5,23 +5,23 @@ use std::task::Waker;
 
 /// How far an end of stream, or a reset, has got.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Notice {
+pub(super) enum Control {
     #[default]
     Unsent,
     Sent,
     Arrived,
 }
 
-impl Notice {
+impl Control {
     pub(super) fn send(&mut self) {
-        if *self == Notice::Unsent {
-            *self = Notice::Sent;
+        if *self == Control::Unsent {
+            *self = Control::Sent;
         }
     }
 
     fn arrive(&mut self) {
-        if *self == Notice::Sent {
-            *self = Notice::Arrived;
+        if *self == Control::Sent {
+            *self = Control::Arrived;
         }
     }
 }
@@ -31,15 +31,15 @@ pub(super) struct Pipe {
     /// Written and unread. The first `arrived` of them can be read.
     pub(super) bytes: VecDeque<u8>,
     pub(super) arrived: usize,
-    pub(super) end: Notice,
-    pub(super) reset: Notice,
+    pub(super) end: Control,
+    pub(super) reset: Control,
     /// A delivery is scheduled. There is one at a time, which keeps the bytes in order.
     pub(super) scheduled: bool,
     pub(super) deliveries: u64,
     /// The reading side has closed.
-    pub(super) abandoned: bool,
+    pub(super) reader_closed: bool,
     /// The writing side died before it had ended the stream.
-    pub(super) severed: bool,
+    pub(super) writer_died: bool,
     pub(super) written: u64,
     pub(super) read: u64,
     pub(super) reader: Option<Waker>,
@@ -47,18 +47,18 @@ pub(super) struct Pipe {
 }
 
 impl Pipe {
-    pub(super) fn on_the_way(&self) -> usize {
+    pub(super) fn in_transit(&self) -> usize {
         self.bytes.len() - self.arrived
     }
 
-    pub(super) fn has_cargo(&self) -> bool {
-        self.on_the_way() > 0 || self.end == Notice::Sent || self.reset == Notice::Sent
+    pub(super) fn has_undelivered(&self) -> bool {
+        self.in_transit() > 0 || self.end == Control::Sent || self.reset == Control::Sent
     }
 
-    /// Notices travel behind the last byte.
+    /// An end or a reset travels behind the last byte.
     pub(super) fn deliver(&mut self, bytes: usize) {
         self.arrived += bytes;
-        if self.on_the_way() == 0 {
+        if self.in_transit() == 0 {
             self.end.arrive();
             self.reset.arrive();
         }

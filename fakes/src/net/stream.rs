@@ -7,7 +7,7 @@ use std::task::{Context, Poll};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::connection::{Connection, Side};
-use super::pipe::Notice;
+use super::pipe::Control;
 use super::{Link, Tap};
 
 /// Two connected streams, the client's and the server's: `tokio::io::duplex` under the control of the search.
@@ -23,14 +23,10 @@ pub fn pair(name: &str) -> (Stream, Stream) {
 #[derive(Debug)]
 pub struct Stream {
     pub(super) connection: Connection,
-    side: Side,
+    pub(super) side: Side,
 }
 
 impl Stream {
-    pub(super) fn new(connection: Connection, side: Side) -> Stream {
-        Stream { connection, side }
-    }
-
     /// A view of the connection that outlives this stream.
     pub fn tap(&self) -> Tap {
         Tap { connection: self.connection.clone(), side: self.side }
@@ -40,7 +36,7 @@ impl Stream {
 impl AsyncRead for Stream {
     fn poll_read(self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let mut pipes = self.connection.pipes.lock();
-        let incoming = pipes.of(self.side).1;
+        let incoming = &mut pipes[self.side.other() as usize];
         if incoming.arrived > 0 {
             incoming.take(buffer.remaining(), |bytes| buffer.put_slice(bytes));
             let writer = incoming.writer.take();
@@ -51,9 +47,9 @@ impl AsyncRead for Stream {
             return Poll::Ready(Ok(()));
         }
         match (incoming.end, incoming.reset) {
-            _ if incoming.abandoned => Poll::Pending,
-            (Notice::Arrived, _) => Poll::Ready(Ok(())),
-            (_, Notice::Arrived) => Poll::Ready(Err(ErrorKind::ConnectionReset.into())),
+            _ if incoming.reader_closed => Poll::Pending,
+            (Control::Arrived, _) => Poll::Ready(Ok(())),
+            (_, Control::Arrived) => Poll::Ready(Err(ErrorKind::ConnectionReset.into())),
             _ => {
                 incoming.reader = Some(cx.waker().clone());
                 Poll::Pending
@@ -73,11 +69,11 @@ impl AsyncWrite for Stream {
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
         let mut pipes = self.connection.pipes.lock();
-        let (outgoing, incoming) = pipes.of(self.side);
-        if incoming.abandoned || !self.connection.actor.world().is_live() {
+        let [outgoing, incoming] = self.side.pipes(&mut pipes);
+        if incoming.reader_closed || !self.connection.actor.world().is_live() {
             return Poll::Pending;
         }
-        if outgoing.end != Notice::Unsent || incoming.reset == Notice::Arrived {
+        if outgoing.end != Control::Unsent || incoming.reset == Control::Arrived {
             return Poll::Ready(Err(ErrorKind::BrokenPipe.into()));
         }
         let room = self.connection.link.capacity - outgoing.bytes.len();
@@ -106,7 +102,7 @@ impl AsyncWrite for Stream {
 
     fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
         let mut pipes = self.connection.pipes.lock();
-        let outgoing = pipes.of(self.side).0;
+        let outgoing = &mut pipes[self.side as usize];
         outgoing.end.send();
         self.connection.dispatch(self.side, outgoing);
         Poll::Ready(Ok(()))
@@ -118,4 +114,11 @@ impl Drop for Stream {
         // The system closes a dead process's sockets, so this destructor counts even then.
         self.connection.close(self.side, !self.connection.actor.world().is_live());
     }
+}
+
+#[cfg(feature = "tonic")]
+impl tonic::transport::server::Connected for Stream {
+    type ConnectInfo = ();
+
+    fn connect_info(&self) {}
 }

@@ -22,13 +22,12 @@
 mod order;
 mod plan;
 
-use std::future::{Future, IntoFuture};
 use std::panic::Location;
+
+use winddown_harness::fake::World;
 
 pub use order::any_order;
 use plan::Plan;
-
-use winddown_harness::fake::World;
 
 /// States the next phase of the stop, and its hooks, which may run in any order or at once.
 ///

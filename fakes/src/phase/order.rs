@@ -7,7 +7,7 @@ use winddown_harness::fake::World;
 /// The orders of this many items are one choice, each option of which the default search tries.
 const TOGETHER: usize = 4;
 
-/// Gives `hooks` in an order that the search picks: register or run them in it. A calm run keeps the given order.
+/// Gives `hooks` in an order that the search picks: register or run them in it. A baseline run keeps the given order.
 ///
 /// The default search tries every order of up to four, and samples those of more. The choice is `phase.order`.
 /// Outside a run the order stays.

@@ -17,8 +17,7 @@ pub(super) struct Plan {
 #[derive(Default)]
 struct Hooks {
     phases: Vec<Phase>,
-    /// The phase of each hook, and how far the hook has got.
-    hooks: BTreeMap<String, (usize, Progress)>,
+    hooks: BTreeMap<String, Hook>,
     /// The hooks as they began.
     begun: Vec<String>,
     killed: bool,
@@ -30,8 +29,13 @@ struct Phase {
     unended: usize,
 }
 
+struct Hook {
+    phase: usize,
+    status: HookStatus,
+}
+
 #[derive(Clone, Copy, PartialEq)]
-enum Progress {
+enum HookStatus {
     Waiting,
     Running,
     Ended,
@@ -55,7 +59,7 @@ impl Plan {
         let index = state.phases.len();
         for hook in &hooks {
             self.world.show_in_phase(hook, name);
-            let known = state.hooks.insert(hook.clone(), (index, Progress::Waiting));
+            let known = state.hooks.insert(hook.clone(), Hook { phase: index, status: HookStatus::Waiting });
             assert!(known.is_none(), "winddown: the hook `{hook}` is expected twice");
         }
         state.phases.push(Phase { name: name.to_owned(), unended: hooks.len(), hooks });
@@ -71,12 +75,12 @@ impl Plan {
 
     fn judge(&self) {
         let state = self.state.lock();
-        let Some((hook, progress)) = state.first_unended(state.phases.len()).filter(|_| !state.killed) else { return };
-        let (rule, message) = match progress {
+        let Some((hook, status)) = state.first_unended(state.phases.len()).filter(|_| !state.killed) else { return };
+        let (rule, message) = match status {
             _ if state.begun.is_empty() => {
                 (SKIPPED, "the program ended without beginning any hook, so its graceful path was not tested".into())
             }
-            Progress::Running => (Rule::WORK_CUT_OFF, format!("the hook `{hook}` was still running at the exit")),
+            HookStatus::Running => (Rule::WORK_CUT_OFF, format!("the hook `{hook}` was still running at the exit")),
             _ => (Rule::NOT_ONCE, format!("the hook `{hook}` never ran")),
         };
         self.world.fail(state.violation(rule, message));
@@ -85,41 +89,41 @@ impl Plan {
 
 impl Hooks {
     fn begin(&mut self, hook: &str) -> Option<Violation> {
-        let (phase, progress) = self.hooks.get_mut(hook).filter(|_| !self.killed)?;
-        let (phase, before) = (*phase, std::mem::replace(progress, Progress::Running));
+        let Hook { phase, status } = self.hooks.get_mut(hook).filter(|_| !self.killed)?;
+        let (phase, before) = (*phase, std::mem::replace(status, HookStatus::Running));
         self.begun.push(hook.to_owned());
-        if before != Progress::Waiting {
+        if before != HookStatus::Waiting {
             return Some(self.violation(Rule::NOT_ONCE, format!("the hook `{hook}` ran twice")));
         }
-        let (earlier, progress) = self.first_unended(phase)?;
-        let how = if progress == Progress::Running { "was still running" } else { "had not begun" };
+        let (earlier, status) = self.first_unended(phase)?;
+        let how = if status == HookStatus::Running { "was still running" } else { "had not begun" };
         let message = format!("{} began while {} {how}", self.label(hook), self.label(earlier));
         Some(self.violation(Rule::OUT_OF_ORDER, message))
     }
 
     fn end(&mut self, hook: &str) {
-        if let Some((phase, progress @ Progress::Running)) = self.hooks.get_mut(hook) {
-            *progress = Progress::Ended;
+        if let Some(Hook { phase, status: status @ HookStatus::Running }) = self.hooks.get_mut(hook) {
+            *status = HookStatus::Ended;
             self.phases[*phase].unended = self.phases[*phase].unended.saturating_sub(1);
         }
     }
 
     /// The first hook of the first `phases` phases that has not ended.
-    fn first_unended(&self, phases: usize) -> Option<(&str, Progress)> {
+    fn first_unended(&self, phases: usize) -> Option<(&str, HookStatus)> {
         let phase = self.phases[..phases].iter().find(|phase| phase.unended > 0)?;
-        let mut hooks = phase.hooks.iter().map(|hook| (hook.as_str(), self.hooks[hook].1));
-        hooks.find(|(_, progress)| *progress != Progress::Ended)
+        let mut hooks = phase.hooks.iter().map(|hook| (hook.as_str(), self.hooks[hook].status));
+        hooks.find(|(_, status)| *status != HookStatus::Ended)
     }
 
     fn label(&self, hook: &str) -> String {
-        format!("{}/{hook}", self.phases[self.hooks[hook].0].name)
+        format!("{}/{hook}", self.phases[self.hooks[hook].phase].name)
     }
 
     /// Adds a diff against the allowed order that is nearest to what happened.
     fn violation(&self, rule: Rule, message: String) -> Violation {
         let mut expected: Vec<&String> = self.phases.iter().flat_map(|phase| &phase.hooks).collect();
         let began_at = |hook: &String| self.begun.iter().position(|begun| begun == hook).unwrap_or(usize::MAX);
-        expected.sort_by_cached_key(|hook| (self.hooks[*hook].0, began_at(hook)));
+        expected.sort_by_cached_key(|hook| (self.hooks[*hook].phase, began_at(hook)));
         let expected: Vec<String> = expected.into_iter().map(|hook| self.label(hook)).collect();
         let happened: Vec<String> = self.begun.iter().map(|hook| self.label(hook)).collect();
         let violation = Violation::new(rule, message);

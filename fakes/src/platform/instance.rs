@@ -4,22 +4,23 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Platform;
-use super::sequence::Sequence;
-use crate::signal::Sig;
 use winddown_harness::fake::{Shared, World};
+
+use super::Platform;
+use super::sequence::StopSequence;
+use crate::signal::Sig;
 
 /// The run's deployed program, for a fake that stands outside it, such as a load balancer.
 #[derive(Clone)]
 pub struct Instance {
     world: World,
-    pub(super) state: Shared<Surroundings>,
+    pub(super) state: Shared<Deployment>,
 }
 
 #[derive(Default)]
-pub(super) struct Surroundings {
+pub(super) struct Deployment {
     /// The stop of the program that a platform is running, if one is.
-    pub(super) sequence: Option<Sequence>,
+    pub(super) sequence: Option<StopSequence>,
     pub(super) withdraws: bool,
     pub(super) withdrawn: bool,
     pub(super) last_routed: Option<Duration>,

@@ -15,14 +15,14 @@
 //! For a platform called `kubernetes`, the steps are `kubernetes.signal` (when the signal does not come with the
 //! stop request), `kubernetes.withdraw`, `kubernetes.repeat` and `kubernetes.sigkill`. The event is `program.exit`.
 
+#[cfg(feature = "serde")]
+mod deserialize;
 mod instance;
 pub mod rules;
 mod run;
 mod sequence;
 mod settings;
 mod status;
-#[cfg(feature = "serde")]
-mod table;
 mod text;
 
 pub use instance::{Instance, RoutedRequest};

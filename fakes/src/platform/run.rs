@@ -1,15 +1,16 @@
 //! Running a program on a platform, to its end.
 
-use std::future::{Future, IntoFuture, poll_fn};
+use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
-use super::sequence::Sequence;
-use super::status::Status;
+use winddown_harness::fake::{Stage, World};
+
+use super::sequence::StopSequence;
+use super::status::ExitStatus;
 use super::{Instance, Platform};
 use crate::signal::Sig;
-use winddown_harness::fake::{Stage, World};
 
 /// How a program ended. See [`Platform::run`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,7 @@ impl Platform {
         async move {
             let (sequence, epoch) = (self.deploy(&world), world.epoch());
             let is_dead = || world.epoch() > epoch;
+            let death = || poll_fn(|_| if is_dead() { Poll::Ready(()) } else { Poll::Pending });
             let runtime = tokio::runtime::Handle::current();
             let mut program = pin!(Some(program.into_future()));
             // The host polls the test body again when a new runtime starts.
@@ -61,12 +63,17 @@ impl Platform {
                 Some(program) => poll_main(program, cx).map(Some),
                 None => Poll::Ready(None),
             });
-            let Some(output) = output.await else {
+            let output = output.await;
+            // It may have returned in the poll in which it sent itself a fatal signal.
+            if sequence.ended().is_some() {
+                death().await;
+            }
+            let Some(output) = output.filter(|_| !is_dead()) else {
                 // In the dead runtime, so that what a destructor spawns never runs.
                 let _dead = runtime.enter();
                 world.discard(|| program.set(None));
-                sequence.end(None);
-                return match sequence.cut() {
+                sequence.end(Ended::Killed);
+                return match sequence.ended() {
                     Some(Ended::Exited(code)) => Ended::Exited(code),
                     Some(Ended::Signalled(signal)) => Ended::Signalled(signal),
                     _ => Ended::Killed,
@@ -78,27 +85,27 @@ impl Platform {
                 world.request_stop();
                 world.stop_request().await;
                 sequence.signal();
-                poll_fn(|_| if is_dead() { Poll::Ready(()) } else { Poll::Pending }).await;
+                death().await;
             } else {
                 world.actor("program").event("exit").record();
-                sequence.judge_own_end(Status::of(&output), None);
-                sequence.end(None);
+                sequence.judge_own_end(ExitStatus::of(&output), None);
+                sequence.end(Ended::Returned(()));
             }
             Ended::Returned(output)
         }
     }
 
-    fn deploy(self, world: &World) -> Sequence {
+    fn deploy(self, world: &World) -> StopSequence {
         assert!(tokio::task::try_id().is_none(), "winddown: await `Platform::run` in the test body, not in a task");
-        let sequence = Sequence::new(self, world);
+        let sequence = StopSequence::new(self, world);
         let instance = Instance::of(world);
-        let mut surroundings = instance.state.lock();
-        assert!(surroundings.sequence.is_none(), "winddown: a platform runs one program at a time");
-        surroundings.sequence = Some(sequence.clone());
-        surroundings.withdraws = self.withdraws;
-        drop(surroundings);
+        let mut deployment = instance.state.lock();
+        assert!(deployment.sequence.is_none(), "winddown: a platform runs one program at a time");
+        deployment.sequence = Some(sequence.clone());
+        deployment.withdraws = self.withdraws;
+        drop(deployment);
         let (stopped, killed) = (sequence.clone(), sequence.clone());
-        world.on(Stage::Kill, move || killed.end(None));
+        world.on(Stage::Kill, move || killed.end(Ended::Killed));
         match (self.freezes, world.is_stop_requested()) {
             (true, _) => {}
             (false, true) => sequence.begin(),
@@ -131,7 +138,7 @@ pub fn exit(code: i32) -> ! {
         let Some(sequence) = sequence else { panic!("winddown: `exit` needs a program that `Platform::run` runs") };
         let program = world.actor("program");
         program.event("exit").at(Location::caller()).say(|| format!("exits with code {code}"));
-        sequence.judge_own_end(Status::Exited(code), Some(Location::caller()));
+        sequence.judge_own_end(ExitStatus::Exited(code), Some(Location::caller()));
         sequence.halt(Ended::Exited(code));
     }
     resume_unwind(Box::new(Exiting))

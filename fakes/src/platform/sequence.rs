@@ -1,37 +1,33 @@
 //! A platform's stop, step by step.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
-use super::status::Status;
-use super::{Ended, Instance, Platform, rules};
-use crate::signal::FIRST_INSTANT;
-use crate::signal::table::{Arrival, Table};
-use winddown_harness::fake::source_line;
-use winddown_harness::fake::{Actor, Brief, Scheduled, Shared, Site, World};
+use winddown_harness::fake::{Actor, Brief, Scheduled, Shared, Site, World, source_line};
 use winddown_harness::{Violation, Window};
 
-/// How a program ended without returning.
-pub(super) type Cut = Ended<Infallible>;
+use super::status::ExitStatus;
+use super::{Ended, Instance, Platform, rules};
+use crate::signal::FIRST_INSTANT;
+use crate::signal::kind::Kind;
+use crate::signal::table::{Arrival, Table};
 
 #[derive(Clone)]
-pub(super) struct Sequence {
+pub(super) struct StopSequence {
     pub(super) platform: Platform,
     actor: Actor,
     started: Duration,
-    state: Shared<Progress>,
+    state: Shared<StopState>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct StopState {
     signalled: Option<Duration>,
     /// What became of the signal, unless a listener got it.
     unheard: Option<Unheard>,
     /// The signal, while it waits for requests.
     held_signal: Option<Scheduled>,
     steps: Vec<Scheduled>,
-    over: bool,
-    cut: Option<Cut>,
+    ended: Option<Ended<()>>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,17 +42,17 @@ enum Delivery {
     Repeat,
 }
 
-impl Sequence {
-    pub(super) fn new(platform: Platform, world: &World) -> Sequence {
-        Table::of(world).run_as_pid_1(platform.pid_1);
-        Sequence { platform, actor: world.actor(platform.name), started: world.now(), state: Shared::default() }
+impl StopSequence {
+    pub(super) fn new(platform: Platform, world: &World) -> StopSequence {
+        Table::of(world).deploy(platform.pid_1, excuse_signal);
+        StopSequence { platform, actor: world.actor(platform.name), started: world.now(), state: Shared::default() }
     }
 
     fn world(&self) -> &World {
         self.actor.world()
     }
 
-    fn after(&self, name: &'static str, window: impl Into<Window>, act: fn(&Sequence)) {
+    fn after(&self, name: &'static str, window: impl Into<Window>, act: fn(&StopSequence)) {
         let sequence = self.clone();
         let step = self.actor.step(name, window).then(move |_| act(&sequence));
         self.state.lock().steps.push(step);
@@ -65,7 +61,7 @@ impl Sequence {
     /// The search aims the stop request, and what it must aim is the signal. The program cannot see the wait
     /// before that, so the stop is dated back as far as the run so far allows.
     pub(super) fn begin(&self) {
-        if self.state.lock().over {
+        if self.ended().is_some() {
             return;
         }
         let Platform { withdraws, endpoint_lag, stop_signal, start_up, .. } = self.platform;
@@ -80,13 +76,17 @@ impl Sequence {
             }
             match due.saturating_add(endpoint_lag).saturating_sub(lead).saturating_sub(now) {
                 Duration::ZERO => self.withdraw(),
-                left => self.after("withdraw", Duration::ZERO..=left, Sequence::withdraw),
+                left => self.after("withdraw", Duration::ZERO..=left, StopSequence::withdraw),
             }
         }
-        if due > now { self.after("signal", due - now, Sequence::await_requests) } else { self.await_requests() }
+        if due > now {
+            self.after("signal", due - now, StopSequence::wait_for_requests)
+        } else {
+            self.wait_for_requests()
+        }
     }
 
-    fn await_requests(&self) {
+    fn wait_for_requests(&self) {
         let (wait, sequence) = (self.platform.request_wait, self.clone());
         if wait.is_zero() || Instance::of(self.world()).state.lock().open_requests == 0 {
             return self.signal();
@@ -99,13 +99,13 @@ impl Sequence {
     pub(super) fn requests_ended(&self) {
         let Some(step) = self.state.lock().held_signal.take() else { return };
         step.cancel();
-        self.after("signal", Duration::ZERO, Sequence::signal);
+        self.after("signal", Duration::ZERO, StopSequence::signal);
     }
 
     fn withdraw(&self) {
         let instance = Instance::of(self.world());
-        let mut surroundings = instance.state.lock();
-        if !std::mem::replace(&mut surroundings.withdrawn, true) && surroundings.last_routed.is_some() {
+        let mut deployment = instance.state.lock();
+        if !std::mem::replace(&mut deployment.withdrawn, true) && deployment.last_routed.is_some() {
             self.actor.event("withdrawn").say(|| "routes no more requests here".into());
         }
     }
@@ -131,9 +131,9 @@ impl Sequence {
             format!("sends {stop_signal}{waited}; SIGKILL follows in {}", Brief(left))
         });
         self.world().show_deadline(left, || self.platform.name.into());
-        self.after("sigkill", left, Sequence::time_up);
+        self.after("sigkill", left, StopSequence::time_up);
         if repeats {
-            self.after("repeat", Window::ANY_TIME, Sequence::repeat);
+            self.after("repeat", Window::ANY_TIME, StopSequence::repeat);
         }
         self.deliver(Delivery::First);
     }
@@ -146,10 +146,10 @@ impl Sequence {
     fn deliver(&self, delivery: Delivery) {
         let (signal, table) = (self.platform.stop_signal, Table::of(self.world()));
         let is_heard = table.has_listener(signal);
-        let unheard = match table.deliver(signal) {
+        let unheard = match table.deliver(Kind::Named(signal)) {
             Arrival::Handled => (!is_heard).then_some(Unheard::NoListener),
             Arrival::Discarded => Some(Unheard::NoHandler),
-            Arrival::Fatal => return self.kill(Ended::Signalled(signal), || table.fail_unhandled(signal)),
+            Arrival::Fatal => return self.kill(Ended::Signalled(signal), || table.fail_unhandled(Kind::Named(signal))),
         };
         let mut state = self.state.lock();
         // A repeat that finds nobody takes nothing from a signal that was heard.
@@ -192,7 +192,7 @@ impl Sequence {
 
     /// The program ends itself. An error before the signal may be its right answer to a fault, so that fails only a
     /// search in which it never stays up. A signal that is aimed at its start-up is no proof that it does.
-    pub(super) fn judge_own_end(&self, status: Status, site: Option<Site>) {
+    pub(super) fn judge_own_end(&self, status: ExitStatus, site: Option<Site>) {
         let program = self.world().actor("program");
         if status.is_error() {
             program.count("non-zero exit");
@@ -212,35 +212,35 @@ impl Sequence {
         }
     }
 
-    fn kill(&self, cut: Cut, fail: impl FnOnce()) {
+    fn kill(&self, how: Ended<()>, fail: impl FnOnce()) {
         match self.platform {
             // Every function ends this way, so it is no failure, and no excuse for work left undone.
-            Platform { freezes: true, allow_kill: false, .. } => self.halt(cut),
+            Platform { freezes: true, allow_kill: false, .. } => self.halt(how),
             Platform { allow_kill: true, .. } => {
                 self.actor.count("killed");
-                self.end(Some(cut));
+                self.end(how);
                 self.world().kill();
             }
             _ => fail(),
         }
     }
 
-    pub(super) fn halt(&self, cut: Cut) {
-        self.end(Some(cut));
+    pub(super) fn halt(&self, how: Ended<()>) {
+        self.end(how);
         self.world().halt();
     }
 
-    pub(super) fn cut(&self) -> Option<Cut> {
-        self.state.lock().cut
+    pub(super) fn ended(&self) -> Option<Ended<()>> {
+        self.state.lock().ended
     }
 
     /// The program is gone. Only the first call counts.
-    pub(super) fn end(&self, cut: Option<Cut>) {
+    pub(super) fn end(&self, how: Ended<()>) {
         let mut state = self.state.lock();
-        if std::mem::replace(&mut state.over, true) {
+        if state.ended.is_some() {
             return;
         }
-        state.cut = cut;
+        state.ended = Some(how);
         let (mut steps, signalled) = (std::mem::take(&mut state.steps), state.signalled);
         steps.extend(state.held_signal.take());
         drop(state);
@@ -250,11 +250,11 @@ impl Sequence {
         hooks.iter().for_each(|hook| hook());
         instance.state.lock().sequence = None;
         if let Some(signalled) = signalled.filter(|_| !self.platform.freezes) {
-            self.account(signalled);
+            self.record_stop_time(signalled);
         }
     }
 
-    fn account(&self, signalled: Duration) {
+    fn record_stop_time(&self, signalled: Duration) {
         let Platform { name, drain, .. } = self.platform;
         let (lead, own) = (self.platform.signal_after(), self.world().now() - signalled);
         self.world().worst(&format!("stop on {name}"), lead.saturating_add(own), || {
@@ -268,4 +268,17 @@ impl Sequence {
             if shares.is_empty() { format!("of {budget}") } else { format!("of {budget} ({})", shares.join(", ")) }
         });
     }
+}
+
+/// Applies `allow_kill` to a fatal signal that the program or the test has sent.
+fn excuse_signal(world: &World, signal: Kind) -> bool {
+    let how = match signal {
+        Kind::Named(signal) => Ended::Signalled(signal),
+        #[cfg(unix)]
+        Kind::Other(libc::SIGKILL) => Ended::Killed,
+        #[cfg(unix)]
+        Kind::Other(_) => return false,
+    };
+    let allowing = Instance::of(world).state.lock().sequence.clone().filter(|sequence| sequence.platform.allow_kill);
+    allowing.map(|sequence| sequence.kill(how, || ())).is_some()
 }

@@ -9,7 +9,7 @@ const fn secs(seconds: u64) -> Duration {
 }
 
 macro_rules! settings {
-    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
+    ($($(#[$doc:meta])* $field:ident: $type:ty = $default:expr,)*) => {
         /// How a platform stops a program. Start from a preset, and adjust any setting with the method of its name.
         ///
         /// It parses from text such as `kubernetes grace=60s pre_stop=5s`. With the `serde` feature it deserializes
@@ -23,6 +23,10 @@ macro_rules! settings {
         }
 
         impl Platform {
+            const fn plain(name: &'static str, grace: Duration) -> Platform {
+                Platform { name, $($field: $default,)* }.grace(grace)
+            }
+
             $(
                 $(#[$doc])*
                 #[must_use]
@@ -47,37 +51,39 @@ macro_rules! settings {
 
 settings! {
     /// The time until SIGKILL, from the start of `pre_stop`.
-    grace: Duration,
+    grace: Duration = Duration::ZERO,
     /// A wait before the signal that comes out of the grace period: a preStop sleep.
-    pre_stop: Duration,
+    pre_stop: Duration = Duration::ZERO,
     /// The least time from the signal to SIGKILL, however long `pre_stop` is.
-    floor: Duration,
+    floor: Duration = Duration::ZERO,
     /// A wait before all that, with a budget of its own: a load balancer's deregistration delay, or `ExecStop`.
-    drain: Duration,
+    drain: Duration = Duration::ZERO,
     /// Whether the platform takes the instance out of its load balancer as the stop begins.
-    withdraws: bool,
+    withdraws: bool = false,
     /// For how long after that, at most, requests still come.
-    endpoint_lag: Duration,
+    endpoint_lag: Duration = Duration::ZERO,
     /// For how long, at most, the signal waits for the requests that the load balancer has routed.
-    request_wait: Duration,
+    request_wait: Duration = Duration::ZERO,
     /// After how long the load balancer closes an idle connection. With zero it never does.
-    idle_timeout: Duration,
+    idle_timeout: Duration = Duration::ZERO,
     /// Whether the load balancer's health check takes only 200 for healthy, and not any status below 400.
-    strict_health: bool,
+    strict_health: bool = false,
     /// The signal that asks the program to stop.
-    stop_signal: Sig,
+    stop_signal: Sig = Sig::Term,
     /// Whether the program is PID 1, where a signal with no handler is discarded. Under `tini` it is not.
-    pid_1: bool,
+    pid_1: bool = false,
     /// Whether the signal may come a second time.
-    repeats: bool,
+    repeats: bool = false,
     /// Whether the program's child processes get the signal too.
-    signals_children: bool,
+    signals_children: bool = false,
+    /// Whether SIGCONT follows it to a suspended child, so that the child can act on it.
+    sends_sigcont: bool = false,
     /// Whether the program's future is a function's invocations, and the stop comes only after it has returned.
-    freezes: bool,
+    freezes: bool = false,
     /// For how long after the program's start no stop begins.
-    start_up: Duration,
-    /// Whether a run may end in SIGKILL, or in death by the signal. The summary counts those runs.
-    allow_kill: bool,
+    start_up: Duration = Duration::ZERO,
+    /// Whether a run may end in SIGKILL, or in death by a stop signal, whoever sent it. The summary counts those runs.
+    allow_kill: bool = false,
 }
 
 impl Platform {
@@ -94,28 +100,6 @@ impl Platform {
         Platform::cloud_run(),
         Platform::heroku(),
     ];
-
-    const fn plain(name: &'static str, grace: Duration) -> Platform {
-        Platform {
-            name,
-            grace,
-            pre_stop: Duration::ZERO,
-            floor: Duration::ZERO,
-            drain: Duration::ZERO,
-            withdraws: false,
-            endpoint_lag: Duration::ZERO,
-            request_wait: Duration::ZERO,
-            idle_timeout: Duration::ZERO,
-            strict_health: false,
-            stop_signal: Sig::Term,
-            pid_1: false,
-            repeats: false,
-            signals_children: false,
-            freezes: false,
-            start_up: Duration::ZERO,
-            allow_kill: false,
-        }
-    }
 
     /// 30 s of grace, at least 2 s of it after the signal. Requests come for up to 2 s after the pod is deleted:
     /// Kubernetes promises no bound, so set `endpoint_lag` to what your cluster shows.
@@ -157,7 +141,7 @@ impl Platform {
 
     /// 90 s, with `KillMode=control-group`. For `mixed` or `process`, turn `signals_children` off.
     pub const fn systemd() -> Platform {
-        Platform::plain("systemd", secs(90)).signals_children(true)
+        Platform::plain("systemd", secs(90)).signals_children(true).sends_sigcont(true)
     }
 
     /// 10 s, after the instance has been taken out of service and its requests have ended or had their 300 s.

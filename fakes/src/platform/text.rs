@@ -49,11 +49,10 @@ fn unknown(what: &str, typed: &str, known: &[&str]) -> ParsePlatformError {
 }
 
 impl Platform {
-    /// The preset of this name, with these settings as text.
-    #[doc(hidden)]
+    /// The preset of this name, with these settings as text, such as `("grace", "60s")`: for a file format of your own.
     pub fn from_words<'a>(
         name: &str,
-        settings: impl Iterator<Item = (&'a str, &'a str)>,
+        settings: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Result<Platform, ParsePlatformError> {
         let spelled = name.to_ascii_lowercase().replace('_', "-");
         let preset = Platform::PRESETS.into_iter().find(|preset| preset.name == spelled);
@@ -84,6 +83,6 @@ impl FromStr for Platform {
         let pair = |word| {
             str::split_once(word, '=').ok_or_else(|| ParsePlatformError(format!("{word:?} is not `setting=value`")))
         };
-        Platform::from_words(name, words.map(pair).collect::<Result<Vec<_>, _>>()?.into_iter())
+        Platform::from_words(name, words.map(pair).collect::<Result<Vec<_>, _>>()?)
     }
 }

@@ -1,13 +1,12 @@
 //! A stand-in for a page, pool, transaction or socket.
 
 use std::collections::BTreeMap;
-use std::future::{Future, poll_fn};
+use std::future::poll_fn;
 use std::panic::Location;
 use std::task::{Poll, Waker};
 
-use winddown_harness::fake::source_line;
-use winddown_harness::fake::{Actor, InFlight, Shared, Site, Stage, World};
-use winddown_harness::{CloseCheck, InUse, Rule, Window};
+use winddown_harness::fake::{Actor, Shared, Site, Stage, World, source_line};
+use winddown_harness::{CloseCheck, Rule, Window};
 
 /// Something whose operations and close take time.
 ///
@@ -17,25 +16,31 @@ use winddown_harness::{CloseCheck, InUse, Rule, Window};
 pub struct Resource {
     actor: Actor,
     check: CloseCheck,
-    state: Shared<State>,
+    state: Shared<ResourceState>,
 }
 
 #[derive(Debug)]
-struct State {
+struct ResourceState {
     takes: Window,
     close_takes: Window,
     close_waits: bool,
     may_be_cut_off: bool,
     /// The operations that the program has begun and has neither finished nor dropped, by number.
-    unfinished: BTreeMap<u64, (&'static str, Site)>,
+    unfinished: BTreeMap<u64, Call>,
     started: u64,
     under_way: usize,
-    life: Life,
+    close_state: CloseState,
     closers: Vec<Waker>,
 }
 
+#[derive(Debug)]
+struct Call {
+    operation: &'static str,
+    site: Site,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Life {
+enum CloseState {
     Open,
     /// The close waits for operations to end.
     Draining,
@@ -49,7 +54,7 @@ impl Resource {
     pub fn new(name: &str) -> Resource {
         let actor = World::current().actor(name);
         let usual = Window::millis(1, 100);
-        let state = State {
+        let state = ResourceState {
             takes: usual,
             close_takes: usual,
             close_waits: false,
@@ -57,7 +62,7 @@ impl Resource {
             unfinished: BTreeMap::new(),
             started: 0,
             under_way: 0,
-            life: Life::Open,
+            close_state: CloseState::Open,
             closers: Vec::new(),
         };
         let resource = Resource { check: CloseCheck::of(actor.clone()), actor, state: Shared::new(state) };
@@ -97,10 +102,10 @@ impl Resource {
     pub fn must_close(self) -> Resource {
         let Resource { actor, state, .. } = self.clone();
         self.actor.world().on(Stage::Exit, move || {
-            let what = match state.lock().life {
-                Life::Open => "was never closed",
-                Life::Draining | Life::Closing => "was still closing when the test body returned",
-                Life::Closed => return,
+            let what = match state.lock().close_state {
+                CloseState::Open => "was never closed",
+                CloseState::Draining | CloseState::Closing => "was still closing when the test body returned",
+                CloseState::Closed => return,
             };
             actor.fail(Rule::LEFT_OPEN, format!("{} {what}", actor.name()));
         });
@@ -119,23 +124,18 @@ impl Resource {
                 state.under_way += 1;
                 if actor.world().is_live() && !actor.world().has_exited() {
                     let number = state.started;
-                    state.unfinished.insert(number, (operation, site));
+                    state.unfinished.insert(number, Call { operation, site });
                 }
                 (state.takes, state.close_waits, state.started)
             };
             let verb = if actor.world().is_narrated() { format!("starts `{operation}` on") } else { String::new() };
-            let _operation = if close_waits {
+            let _use = (!close_waits).then(|| check.begin_at(&verb, site));
+            let _in_flight = close_waits.then(|| {
                 check.touch_at(&verb, site);
-                Operation {
-                    resource: &resource,
-                    number,
-                    _use: None,
-                    _in_flight: Some(actor.in_flight("use", Some(site))),
-                }
-            } else {
-                Operation { resource: &resource, number, _use: Some(check.begin_at(&verb, site)), _in_flight: None }
-            };
-            // Operations are not numbered as items, or a health check in a loop would be news for ever.
+                actor.in_flight("use", Some(site))
+            });
+            let _operation = Operation { resource: &resource, number };
+            // Operations are not numbered as items, or a health check in a loop would count as progress for ever.
             actor.step("done", takes).say(|| format!("ends `{operation}` (operation {number})")).wait().await;
         }
     }
@@ -149,19 +149,17 @@ impl Resource {
             resource.check.close_at(site);
             if resource.actor.world().is_live() {
                 let mut state = resource.state.lock();
-                if state.life == Life::Open {
-                    state.life = Life::Draining;
+                if state.close_state == CloseState::Open {
+                    state.close_state = CloseState::Draining;
                     resource.close_if_drained(&mut state);
                 }
             }
             poll_fn(|cx| {
                 let mut state = resource.state.lock();
-                if state.life == Life::Closed {
+                if state.close_state == CloseState::Closed {
                     return Poll::Ready(());
                 }
-                if !state.closers.iter().any(|known| known.will_wake(cx.waker())) {
-                    state.closers.push(cx.waker().clone());
-                }
+                crate::wakers::register(&mut state.closers, cx.waker());
                 Poll::Pending
             })
             .await;
@@ -175,27 +173,27 @@ impl Resource {
 
     fn judge(&self) {
         let state = self.state.lock();
-        if let Some((operation, site)) = state.unfinished.values().next().filter(|_| !state.may_be_cut_off) {
+        if let Some(Call { operation, site }) = state.unfinished.values().next().filter(|_| !state.may_be_cut_off) {
             let (name, line) = (self.actor.name(), source_line(site));
             let message = format!("`{operation}` on {name}, begun at {line}, was still under way at the exit");
             self.actor.fail(Rule::WORK_CUT_OFF, message);
         }
     }
 
-    fn close_if_drained(&self, state: &mut State) {
-        if state.life != Life::Draining || state.under_way > 0 {
+    fn close_if_drained(&self, state: &mut ResourceState) {
+        if state.close_state != CloseState::Draining || state.under_way > 0 {
             return;
         }
         if !self.actor.world().is_live() {
             // A killed program takes its operations with it, and nothing is left to wait for.
-            state.life = Life::Closed;
+            state.close_state = CloseState::Closed;
             return;
         }
-        state.life = Life::Closing;
+        state.close_state = CloseState::Closing;
         let shared = self.state.clone();
         self.actor.step("closed", state.close_takes).say(|| "has closed".into()).then(move |_| {
             let mut state = shared.lock();
-            state.life = Life::Closed;
+            state.close_state = CloseState::Closed;
             let closers = std::mem::take(&mut state.closers);
             drop(state);
             closers.into_iter().for_each(Waker::wake);
@@ -212,8 +210,6 @@ impl AsRef<CloseCheck> for Resource {
 struct Operation<'a> {
     resource: &'a Resource,
     number: u64,
-    _use: Option<InUse>,
-    _in_flight: Option<InFlight>,
 }
 
 impl Drop for Operation<'_> {

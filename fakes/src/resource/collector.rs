@@ -2,8 +2,7 @@
 
 use std::panic::Location;
 
-use winddown_harness::fake::source_line;
-use winddown_harness::fake::{Actor, Shared, Site, Stage, World};
+use winddown_harness::fake::{Actor, Shared, Site, Stage, World, source_line};
 use winddown_harness::{Item, Ledger, Rule};
 
 /// Collects one artifact for each accepted event, and is finalized exactly once.
@@ -14,11 +13,11 @@ use winddown_harness::{Item, Ledger, Rule};
 pub struct Collector {
     actor: Actor,
     ledger: Ledger,
-    state: Shared<State>,
+    state: Shared<Collection>,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct Collection {
     artifacts: Vec<Item>,
     finalized_at: Option<Site>,
 }

@@ -1,4 +1,4 @@
-//! Things that must not be used once they are closed. Built on the public API alone.
+//! Things that must not be used once they are closed.
 
 mod closable;
 mod collector;

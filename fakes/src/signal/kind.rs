@@ -5,7 +5,7 @@ use std::fmt;
 use super::Sig;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Named(Sig),
     #[cfg(unix)]
     Other(i32),

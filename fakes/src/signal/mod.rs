@@ -15,25 +15,25 @@
 //! });
 //! ```
 
-mod kind;
+pub(crate) mod kind;
 pub mod rules;
 mod sig;
 pub(crate) mod table;
 #[cfg(all(unix, not(loom)))]
 pub mod unix;
 
-use std::future::{Future, poll_fn};
+use std::future::poll_fn;
 use std::io;
 use std::panic::Location;
 use std::time::Duration;
+
+use winddown_harness::fake::World;
 
 use kind::Kind;
 pub use sig::{ParseSigError, Sig};
 use table::Table;
 #[cfg(all(windows, not(loom)))]
 pub use tokio::signal::windows;
-
-use winddown_harness::fake::World;
 
 /// No program can have a handler in the instant at which it starts, so no signal is aimed at that.
 pub(crate) const FIRST_INSTANT: Duration = Duration::from_millis(1);
@@ -54,7 +54,7 @@ pub fn ctrl_c() -> impl Future<Output = io::Result<()>> + Send {
 /// Sends `signal` to the program.
 ///
 /// With no handler the run fails as [`rules::UNHANDLED`], unless a platform runs the program as PID 1, which discards the
-/// signal. For SIGKILL there is [`kill`](winddown_harness::kill).
+/// signal, or has `allow_kill`. For SIGKILL there is [`kill`](winddown_harness::kill).
 #[track_caller]
 pub fn send(signal: Sig) {
     let table = Table::of(&World::current());

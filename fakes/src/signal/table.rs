@@ -5,12 +5,12 @@ use std::sync::MutexGuard;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use winddown_harness::Violation;
+use winddown_harness::fake::{Actor, Shared, Site, World, source_line};
+
 use super::Sig;
 use super::kind::{DefaultAction, Kind};
 use super::rules::{SEVERAL_OWNERS, UNHANDLED};
-use winddown_harness::Violation;
-use winddown_harness::fake::source_line;
-use winddown_harness::fake::{Actor, Shared, Site, World};
 
 /// What a signal met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,15 +32,17 @@ struct Handlers {
     epoch: u32,
     started: Duration,
     is_pid_1: bool,
+    /// Ends the program if its platform allows death by this signal, and says whether it did.
+    excuse: Option<fn(&World, Kind) -> bool>,
     /// tokio never takes a handler down again.
     installed: Vec<Kind>,
     one_owner: Vec<Kind>,
-    listeners: BTreeMap<u64, Waiting>,
+    listeners: BTreeMap<u64, Registration>,
     next_id: u64,
 }
 
 #[derive(Debug)]
-struct Waiting {
+struct Registration {
     signal: Kind,
     site: Site,
     /// Any number of signals between two receives are one event.
@@ -64,8 +66,9 @@ impl Table {
         state
     }
 
-    pub(crate) fn run_as_pid_1(&self, is_pid_1: bool) {
-        self.lock().is_pid_1 = is_pid_1;
+    pub(crate) fn deploy(&self, is_pid_1: bool, excuse: fn(&World, Kind) -> bool) {
+        let mut state = self.lock();
+        (state.is_pid_1, state.excuse) = (is_pid_1, Some(excuse));
     }
 
     pub(crate) fn is_handled(&self, signal: Sig) -> bool {
@@ -86,7 +89,7 @@ impl Table {
         self.actor.require(signal.name(), || Violation::new(winddown_harness::Rule::UNREACHED, never_sent()));
     }
 
-    pub(super) fn listen(&self, signal: Kind, site: Site) -> Listener {
+    pub(super) fn listen(&self, signal: Kind, site: Site) -> Subscription {
         // Scripts count these events, so they are kept for the handlers that a stop depends on.
         if matches!(signal, Kind::Named(_)) && signal.default_action() == DefaultAction::Terminate {
             self.actor.event("listen").at(site).say(|| format!("listens for {signal}"));
@@ -97,24 +100,23 @@ impl Table {
         }
         state.next_id += 1;
         let id = state.next_id;
-        state.listeners.insert(id, Waiting { signal, site, pending: false, waker: None });
-        Listener { state: self.state.clone(), id }
+        state.listeners.insert(id, Registration { signal, site, pending: false, waker: None });
+        Subscription { state: self.state.clone(), id }
     }
 
-    pub(crate) fn deliver(&self, signal: Sig) -> Arrival {
-        self.arrive(Kind::Named(signal))
-    }
-
-    /// Delivers a signal, and fails the run if that is the end of the program.
+    /// Delivers a signal, and fails the run if that is the end of the program and has no excuse.
     pub(super) fn send(&self, signal: Kind) {
         let is_noticed = signal.default_action() != DefaultAction::Ignore || self.lock().installed.contains(&signal);
         // Every child's exit sends SIGCHLD, which is no part of the story unless the program listens.
-        if (is_noticed || matches!(signal, Kind::Named(_))) && self.arrive(signal) == Arrival::Fatal {
-            self.fail_of(signal);
+        if (is_noticed || matches!(signal, Kind::Named(_))) && self.deliver(signal) == Arrival::Fatal {
+            let excuse = self.lock().excuse;
+            if !excuse.is_some_and(|excuse| excuse(self.actor.world(), signal)) {
+                self.fail_unhandled(signal);
+            }
         }
     }
 
-    fn arrive(&self, signal: Kind) -> Arrival {
+    pub(crate) fn deliver(&self, signal: Kind) -> Arrival {
         let (mut state, is_ignored) = (self.lock(), signal.default_action() == DefaultAction::Ignore);
         let arrival = match (state.installed.contains(&signal), state.is_pid_1 || is_ignored) {
             (true, _) => Arrival::Handled,
@@ -146,35 +148,31 @@ impl Table {
         arrival
     }
 
-    pub(crate) fn fail_unhandled(&self, signal: Sig) {
-        self.fail_of(Kind::Named(signal));
-    }
-
-    fn fail_of(&self, signal: Kind) {
+    pub(crate) fn fail_unhandled(&self, signal: Kind) {
         let effect = if signal.default_action() == DefaultAction::Terminate { "ended" } else { "suspended" };
         self.actor.fail(UNHANDLED, format!("{signal} {effect} the program at once, because it had no handler"));
     }
 }
 
 #[derive(Debug)]
-pub(super) struct Listener {
+pub(super) struct Subscription {
     state: Shared<Handlers>,
     id: u64,
 }
 
-impl Listener {
+impl Subscription {
     pub(super) fn poll(&self, cx: &mut Context<'_>) -> Poll<()> {
         let mut state = self.state.lock();
-        let Some(waiting) = state.listeners.get_mut(&self.id) else { return Poll::Pending };
-        if std::mem::take(&mut waiting.pending) {
+        let Some(registration) = state.listeners.get_mut(&self.id) else { return Poll::Pending };
+        if std::mem::take(&mut registration.pending) {
             return Poll::Ready(());
         }
-        waiting.waker = Some(cx.waker().clone());
+        registration.waker = Some(cx.waker().clone());
         Poll::Pending
     }
 }
 
-impl Drop for Listener {
+impl Drop for Subscription {
     fn drop(&mut self) {
         let _gone = self.state.lock().listeners.remove(&self.id);
     }

@@ -6,10 +6,10 @@ use std::panic::Location;
 use std::task::{Context, Poll};
 
 pub use tokio::signal::unix::SignalKind;
+use winddown_harness::fake::World;
 
 use super::kind::Kind;
-use super::table::{Listener, Table};
-use winddown_harness::fake::World;
+use super::table::{Subscription, Table};
 
 const FORBIDDEN: [i32; 5] = [libc::SIGKILL, libc::SIGSTOP, libc::SIGSEGV, libc::SIGILL, libc::SIGFPE];
 
@@ -17,11 +17,11 @@ const FORBIDDEN: [i32; 5] = [libc::SIGKILL, libc::SIGSTOP, libc::SIGSEGV, libc::
 #[track_caller]
 pub fn signal(kind: SignalKind) -> io::Result<Signal> {
     let Some(world) = World::try_current() else {
-        return tokio::signal::unix::signal(kind).map(|real| Signal(Source::Real(real)));
+        return tokio::signal::unix::signal(kind).map(|real| Signal(Backing::Real(real)));
     };
     let number = kind.as_raw_value();
     check(number)?;
-    Ok(Signal(Source::Fake(Table::of(&world).listen(Kind::of(number), Location::caller()))))
+    Ok(Signal(Backing::Fake(Table::of(&world).listen(Kind::of(number), Location::caller()))))
 }
 
 /// Refuses what tokio refuses, in its words.
@@ -45,12 +45,12 @@ fn check(number: i32) -> io::Result<()> {
 /// A listener for one kind of signal. Any number of signals between two receives are one event.
 #[must_use = "streams do nothing unless polled"]
 #[derive(Debug)]
-pub struct Signal(Source);
+pub struct Signal(Backing);
 
 #[derive(Debug)]
-enum Source {
+enum Backing {
     Real(tokio::signal::unix::Signal),
-    Fake(Listener),
+    Fake(Subscription),
 }
 
 impl Signal {
@@ -62,8 +62,8 @@ impl Signal {
     /// [`Signal::recv`] for a hand-written future.
     pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
         match &mut self.0 {
-            Source::Real(signal) => signal.poll_recv(cx),
-            Source::Fake(listener) => listener.poll(cx).map(Some),
+            Backing::Real(signal) => signal.poll_recv(cx),
+            Backing::Fake(listener) => listener.poll(cx).map(Some),
         }
     }
 }

@@ -3,6 +3,20 @@
 //! An entry is one file that reads as a lesson: what goes wrong, the twins, the test. The search gets no hint of
 //! where the bug is.
 
+/// A twin whose `test` must break `rule`.
+macro_rules! buggy {
+    ($rule:expr, $test:expr) => {
+        $crate::catalogue::Twin::buggy($rule, || Box::pin($test))
+    };
+}
+
+/// A twin whose `test` must pass.
+macro_rules! fixed {
+    ($test:expr) => {
+        $crate::catalogue::Twin::fixed(|| Box::pin($test))
+    };
+}
+
 mod events;
 #[cfg(unix)]
 mod process;
@@ -10,19 +24,6 @@ mod queue;
 #[cfg(unix)]
 mod service;
 
-/// The fake models Unix processes.
-#[cfg(not(unix))]
-mod process {
-    pub(super) const ENTRIES: &[super::Entry] = &[];
-}
-
-/// These entries listen for SIGTERM.
-#[cfg(not(unix))]
-mod service {
-    pub(super) const ENTRIES: &[super::Entry] = &[];
-}
-
-use std::future::Future;
 use std::pin::Pin;
 
 use winddown_harness::{Outcome, Rule, Search};
@@ -83,7 +84,11 @@ impl Twin {
 
 /// Every entry.
 pub fn entries() -> impl Iterator<Item = &'static Entry> {
-    [queue::ENTRIES, events::ENTRIES, process::ENTRIES, service::ENTRIES].into_iter().flatten()
+    let entries = queue::ENTRIES.iter().chain(events::ENTRIES);
+    // These send and take Unix signals.
+    #[cfg(unix)]
+    let entries = entries.chain(process::ENTRIES).chain(service::ENTRIES);
+    entries
 }
 
 /// The entry of this name.

@@ -9,16 +9,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_fakes::{Events, Source};
 use winddown_harness::{Rule, Work, shutdown_requested, stops_within};
 
-use super::GRACE;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "backoff-outlives-grace",
     bug: "The sleeps between retries cannot be interrupted, and add up to more than the grace period.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Uploader::stop_buggy))),
-        Twin::fixed(|| Box::pin(test(Uploader::stop_fixed))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Uploader::stop_buggy)), fixed!(test(Uploader::stop_fixed))],
 };
 
 const PAUSES: [Duration; 2] = [Duration::from_secs(4), Duration::from_secs(8)];

@@ -8,16 +8,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_fakes::{ListenerHandle, Resource, Source};
 use winddown_harness::{Ledger, Rule, run_and_stop};
 
-use super::{GRACE, owed_events};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, owed_events};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "batch-not-flushed",
     bug: "An event is accepted while the last flush is being written, and stays in the batch.",
-    twins: &[
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Exporter::finish_buggy))),
-        Twin::fixed(|| Box::pin(test(Exporter::finish_fixed))),
-    ],
+    twins: &[buggy!(Rule::MISMATCH, test(Exporter::finish_buggy)), fixed!(test(Exporter::finish_fixed))],
 };
 
 struct Exporter {

@@ -5,16 +5,15 @@ use tokio_util::task::TaskTracker;
 use winddown_fakes::{Collector, ListenerHandle, Resource, Source};
 use winddown_harness::{Rule, Window, delay, shutdown_requested, stops_within};
 
-use super::GRACE;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "close-emits-events",
     bug: "Closing the page emits events, whose handlers use the page.",
     twins: &[
-        Twin::buggy(Rule::USE_AFTER_CLOSE, || Box::pin(test(Recorder::stop_buggy))),
-        Twin::fixed(|| Box::pin(test(Recorder::stop_fixed))),
-        Twin::fixed(|| Box::pin(test(Recorder::stop_in_two_phases))).named("fixed-by-second-phase"),
+        buggy!(Rule::USE_AFTER_CLOSE, test(Recorder::stop_buggy)),
+        fixed!(test(Recorder::stop_fixed)),
+        fixed!(test(Recorder::stop_in_two_phases)).named("fixed-by-second-phase"),
     ],
 };
 

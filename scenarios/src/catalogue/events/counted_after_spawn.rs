@@ -6,13 +6,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_fakes::Events;
 use winddown_harness::{Ledger, Rule, Window, delay, run_and_stop};
 
-use super::{GRACE, owed_events};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, owed_events};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "counted-after-spawn",
     bug: "The in-flight count rises in the task's first poll, so a stop just after the spawn sees zero.",
-    twins: &[Twin::buggy(Rule::MISMATCH, || Box::pin(test(spawn_buggy))), Twin::fixed(|| Box::pin(test(spawn_fixed)))],
+    twins: &[buggy!(Rule::MISMATCH, test(spawn_buggy)), fixed!(test(spawn_fixed))],
 };
 
 type Count = watch::Sender<usize>;

@@ -8,16 +8,15 @@ use tokio::sync::Notify;
 use winddown_fakes::Events;
 use winddown_harness::{Ledger, Rule, shutdown_requested, stops_within};
 
-use super::{GRACE, owed_events};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, owed_events};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "missed-stop-notice",
     bug: "A one-off notification fires before the task first waits, so the stop hangs.",
     twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Notify::notify_waiters))),
+        buggy!(Rule::OVERRUN, test(Notify::notify_waiters)),
         // This one is latched: it leaves a permit for a task that has yet to wait.
-        Twin::fixed(|| Box::pin(test(Notify::notify_one))),
+        fixed!(test(Notify::notify_one)),
     ],
 };
 

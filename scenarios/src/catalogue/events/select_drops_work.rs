@@ -5,16 +5,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_fakes::{Events, Resource};
 use winddown_harness::{Ledger, Rule, run_and_stop};
 
-use super::{GRACE, owed_events};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, owed_events};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "select-drops-work",
     bug: "The `select!` arm that loses to the stop owned an event.",
-    twins: &[
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Forwarder::run_buggy))),
-        Twin::fixed(|| Box::pin(test(Forwarder::run_fixed))),
-    ],
+    twins: &[buggy!(Rule::MISMATCH, test(Forwarder::run_buggy)), fixed!(test(Forwarder::run_fixed))],
 };
 
 struct Forwarder {

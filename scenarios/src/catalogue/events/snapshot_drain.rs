@@ -8,16 +8,12 @@ use tokio::task::JoinHandle;
 use winddown_fakes::{Collector, ListenerHandle, Resource, Source};
 use winddown_harness::{Rule, shutdown_requested, stops_within};
 
-use super::GRACE;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "snapshot-drain",
     bug: "Stop awaits one snapshot of a growing list of tasks, and closes the page under the later ones.",
-    twins: &[
-        Twin::buggy(Rule::CLOSE_DURING_USE, || Box::pin(test(Recorder::stop_buggy))),
-        Twin::fixed(|| Box::pin(test(Recorder::stop_fixed))),
-    ],
+    twins: &[buggy!(Rule::CLOSE_DURING_USE, test(Recorder::stop_buggy)), fixed!(test(Recorder::stop_fixed))],
 };
 
 struct Recorder {

@@ -6,16 +6,12 @@ use tokio::task::JoinHandle;
 use winddown_fakes::{ListenerHandle, Resource, Source};
 use winddown_harness::{Ledger, Rule, shutdown_requested, stops_within};
 
-use super::{GRACE, owed_events};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, owed_events};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "spare-sender",
     bug: "A kept clone of the sender holds the channel open, so the join never returns.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(AuditLog::stop_buggy))),
-        Twin::fixed(|| Box::pin(test(AuditLog::stop_fixed))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(AuditLog::stop_buggy)), fixed!(test(AuditLog::stop_fixed))],
 };
 
 struct AuditLog {

@@ -7,16 +7,12 @@ use tokio::time::sleep;
 use winddown_harness::{Rule, shutdown_requested, stops_within};
 use winddown_process::{Behaviour, Ending};
 
-use super::{GRACE, Recorder, recorder_with};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, Recorder, recorder_with};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "crash-at-start",
     bug: "A fixed sleep stands for readiness, though the child has exited or has no handler yet.",
-    twins: &[
-        Twin::buggy(Rule::PANIC, || Box::pin(test(Readiness::Sleep))),
-        Twin::fixed(|| Box::pin(test(Readiness::FirstOutput))),
-    ],
+    twins: &[buggy!(Rule::PANIC, test(Readiness::Sleep)), fixed!(test(Readiness::FirstOutput))],
 };
 
 #[derive(Clone, Copy)]

@@ -4,16 +4,15 @@
 
 use winddown_process::{Action, Behaviour, Ending, Exit, Signal, rules};
 
-use super::{Recorder, recorder_with, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, recorder_with, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "crash-taken-for-stop",
     bug: "The child dies on its own with a clean-looking code just before SIGINT, and is reported as stopped.",
     twins: &[
-        Twin::buggy(rules::MISREPORTED, || Box::pin(test(Evidence::AliveAtCheck))),
-        Twin::buggy(rules::MISREPORTED, || Box::pin(test(Evidence::KillSucceeded))).named("buggy-trusting-kill"),
-        Twin::fixed(|| Box::pin(test(Evidence::Trailer))),
+        buggy!(rules::MISREPORTED, test(Evidence::AliveAtCheck)),
+        buggy!(rules::MISREPORTED, test(Evidence::KillSucceeded)).named("buggy-trusting-kill"),
+        fixed!(test(Evidence::Trailer)),
     ],
 };
 

@@ -3,16 +3,12 @@
 
 use winddown_process::{Ending, rules};
 
-use super::{Recorder, recorder_with, slow_to_exit, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, recorder_with, slow_to_exit, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "exit-taken-for-kill",
     bug: "The child ends between the timeout and SIGKILL, and is reported as killed.",
-    twins: &[
-        Twin::buggy(rules::MISREPORTED, || Box::pin(test(JudgesBy::SignalSent))),
-        Twin::fixed(|| Box::pin(test(JudgesBy::StatusReaped))),
-    ],
+    twins: &[buggy!(rules::MISREPORTED, test(JudgesBy::SignalSent)), fixed!(test(JudgesBy::StatusReaped))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

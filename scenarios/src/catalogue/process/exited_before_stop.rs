@@ -8,16 +8,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_harness::{Rule, shutdown_requested, stops_within};
 use winddown_process::{Behaviour, Ending};
 
-use super::{GRACE, Recorder, recorder_with};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, Recorder, recorder_with};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "exited-before-stop",
     bug: "The stop subscribes to an exit that has already happened, and the hang hides the original error.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Stop::Subscribes))),
-        Twin::fixed(|| Box::pin(test(Stop::LooksFirst))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Stop::Subscribes)), fixed!(test(Stop::LooksFirst))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -6,16 +6,12 @@ use winddown_harness::{Rule, shutdown_requested, stops_within};
 use winddown_process::{Behaviour, Child, Ending, Signal};
 
 use super::recorder::{Output, verdict};
-use super::{GRACE, Recorder, recorder_with};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, Recorder, recorder_with};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "full-pipe",
     bug: "The child blocks on output that nobody reads, while the parent waits for its exit.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Reads::AfterTheExit))),
-        Twin::fixed(|| Box::pin(test(Reads::AllAlong))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Reads::AfterTheExit)), fixed!(test(Reads::AllAlong))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

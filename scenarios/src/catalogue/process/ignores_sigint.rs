@@ -5,16 +5,12 @@ use tokio::time::timeout;
 use winddown_harness::Rule;
 use winddown_process::{Behaviour, Ending, Signal};
 
-use super::{PATIENCE, Recorder, recorder_with, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, SIGNAL_WAIT, recorder_with, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "ignores-sigint",
     bug: "The stop sends SIGINT and waits, with no plan for a child that ignores it.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Stop::Waits))),
-        Twin::fixed(|| Box::pin(test(Stop::Escalates))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Stop::Waits)), fixed!(test(Stop::Escalates))],
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +21,7 @@ enum Stop {
 
 async fn stop(twin: Stop, mut recorder: Recorder) -> Ending {
     let _ = recorder.child.signal(Signal::INT);
-    if twin == Stop::Escalates && timeout(PATIENCE, recorder.child.wait()).await.is_err() {
+    if twin == Stop::Escalates && timeout(SIGNAL_WAIT, recorder.child.wait()).await.is_err() {
         let _ = recorder.child.start_kill();
     }
     let status = recorder.child.wait().await;

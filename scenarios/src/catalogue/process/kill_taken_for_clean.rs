@@ -3,16 +3,12 @@
 
 use winddown_process::{Ending, rules};
 
-use super::{Recorder, recorder_with, slow_to_exit, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, recorder_with, slow_to_exit, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "kill-taken-for-clean",
     bug: "A forced stop is reported as a success, though the output is truncated.",
-    twins: &[
-        Twin::buggy(rules::MISREPORTED, || Box::pin(test(KillIs::Success))),
-        Twin::fixed(|| Box::pin(test(KillIs::OwnCategory))),
-    ],
+    twins: &[buggy!(rules::MISREPORTED, test(KillIs::Success)), fixed!(test(KillIs::OwnCategory))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

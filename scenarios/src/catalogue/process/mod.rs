@@ -40,7 +40,7 @@ pub(super) const ENTRIES: &[Entry] = &[
 const GRACE: Duration = Duration::from_secs(30);
 
 /// How long the stop waits after each signal.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SIGNAL_WAIT: Duration = Duration::from_secs(5);
 
 /// A recorder that is healthy in some runs, and has one of these troubles in others.
 fn recorder_with(troubles: impl IntoIterator<Item = Behaviour>) -> Program {

@@ -4,16 +4,12 @@
 use winddown_harness::Rule;
 use winddown_process::{Behaviour, Ending, Signal, kill};
 
-use super::{Recorder, recorder_with, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, recorder_with, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "orphaned-grandchild",
     bug: "The signal ends a wrapper, whose own child lives on and holds the pipe.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Signals::Child))),
-        Twin::fixed(|| Box::pin(test(Signals::Group))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Signals::Child)), fixed!(test(Signals::Group))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

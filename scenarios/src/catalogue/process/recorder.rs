@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use winddown_process::{Child, ChildStdout, Command, Ending, Signal};
 
-use super::PATIENCE;
+use super::SIGNAL_WAIT;
 
 pub(super) struct Recorder {
     pub(super) child: Child,
@@ -31,13 +31,13 @@ impl Recorder {
     /// Sends SIGINT, and gives the status if it ends in time.
     pub(super) async fn interrupt(&mut self) -> Option<ExitStatus> {
         let _ = self.child.signal(Signal::INT);
-        timeout(PATIENCE, self.child.wait()).await.ok()?.ok()
+        timeout(SIGNAL_WAIT, self.child.wait()).await.ok()?.ok()
     }
 
     /// Sends SIGKILL, and gives the status if it ends in time.
     pub(super) async fn force(&mut self) -> Option<ExitStatus> {
         self.child.start_kill().ok()?;
-        timeout(PATIENCE, self.child.wait()).await.ok()?.ok()
+        timeout(SIGNAL_WAIT, self.child.wait()).await.ok()?.ok()
     }
 
     pub(super) async fn judge(mut self, status: Option<ExitStatus>) -> Ending {

@@ -8,16 +8,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_harness::{Rule, shutdown_requested, stops_within};
 use winddown_process::{Behaviour, Ending, SpawnError};
 
-use super::{GRACE, Recorder, recorder_with};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, Recorder, recorder_with};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "spawn-failure",
     bug: "The spawn error is lost in a monitor task, and the stop waits for an exit that never comes.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Publishes::Exit))),
-        Twin::fixed(|| Box::pin(test(Publishes::ExitOrError))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Publishes::Exit)), fixed!(test(Publishes::ExitOrError))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

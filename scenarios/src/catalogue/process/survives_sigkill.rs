@@ -5,16 +5,12 @@ use tokio::time::timeout;
 use winddown_harness::Rule;
 use winddown_process::{Behaviour, Ending};
 
-use super::{PATIENCE, Recorder, recorder_with, test_stop};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, Recorder, SIGNAL_WAIT, recorder_with, test_stop};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "survives-sigkill",
     bug: "The wait after SIGKILL has no bound, though the signal may fail or do nothing.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(LastWait::Endless))),
-        Twin::fixed(|| Box::pin(test(LastWait::Bounded))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(LastWait::Endless)), fixed!(test(LastWait::Bounded))],
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +26,7 @@ async fn stop(twin: LastWait, mut recorder: Recorder) -> Ending {
     let _ = recorder.child.start_kill();
     let status = match twin {
         LastWait::Endless => recorder.child.wait().await,
-        LastWait::Bounded => match timeout(PATIENCE, recorder.child.wait()).await {
+        LastWait::Bounded => match timeout(SIGNAL_WAIT, recorder.child.wait()).await {
             Ok(status) => status,
             Err(_) => return Ending::StillRunning,
         },

@@ -5,16 +5,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_broker::{Client, Queue, rules};
 use winddown_harness::Work;
 
-use super::{GRACE, handle, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, handle, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "abandoned-poll",
     bug: "A dropped receive lives on in the broker, and hides a message that is wanted promptly.",
-    twins: &[
-        Twin::buggy(rules::SLOW_REDELIVERY, || Box::pin(test(Receive::Dropped))),
-        Twin::fixed(|| Box::pin(test(Receive::Awaited))),
-    ],
+    twins: &[buggy!(rules::SLOW_REDELIVERY, test(Receive::Dropped)), fixed!(test(Receive::Awaited))],
 };
 
 /// What the stop does to a pending receive.

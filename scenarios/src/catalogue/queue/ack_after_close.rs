@@ -7,16 +7,12 @@ use tokio_util::task::TaskTracker;
 use winddown_broker::{Client, Queue, Receipt, rules};
 use winddown_harness::Work;
 
-use super::{GRACE, next_message, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, next_message, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "ack-after-close",
     bug: "Finished work is acknowledged through a channel that the stop has closed.",
-    twins: &[
-        Twin::buggy(rules::NOT_ACKNOWLEDGED, || Box::pin(test(Close::BeforeTheDrain))),
-        Twin::fixed(|| Box::pin(test(Close::AfterTheDrain))),
-    ],
+    twins: &[buggy!(rules::NOT_ACKNOWLEDGED, test(Close::BeforeTheDrain)), fixed!(test(Close::AfterTheDrain))],
 };
 
 /// When the stop closes the channel of acknowledgements.

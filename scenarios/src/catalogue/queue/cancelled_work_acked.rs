@@ -5,16 +5,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_broker::{Client, Queue, rules};
 use winddown_harness::Work;
 
-use super::{GRACE, next_message, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, next_message, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "cancelled-work-acked",
     bug: "The stop cancels a handler, and its message is deleted anyway.",
-    twins: &[
-        Twin::buggy(rules::LOST, || Box::pin(test(Delete::UnlessFailed))),
-        Twin::fixed(|| Box::pin(test(Delete::OnSuccess))),
-    ],
+    twins: &[buggy!(rules::LOST, test(Delete::UnlessFailed)), fixed!(test(Delete::OnSuccess))],
 };
 
 /// When the worker deletes a message.

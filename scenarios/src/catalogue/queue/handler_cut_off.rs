@@ -6,16 +6,12 @@ use tokio_util::task::TaskTracker;
 use winddown_broker::{Client, Queue, rules};
 use winddown_harness::Work;
 
-use super::{GRACE, handle, next_message, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, handle, next_message, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "handler-cut-off",
     bug: "The stop returns while a handler is running.",
-    twins: &[
-        Twin::buggy(rules::STRANDED, || Box::pin(test(Handlers::Forgotten))),
-        Twin::fixed(|| Box::pin(test(Handlers::Drained))),
-    ],
+    twins: &[buggy!(rules::STRANDED, test(Handlers::Forgotten)), fixed!(test(Handlers::Drained))],
 };
 
 /// What the stop does about running handlers.

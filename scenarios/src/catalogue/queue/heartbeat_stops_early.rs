@@ -7,16 +7,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_broker::{Client, Queue, Receipt, rules};
 use winddown_harness::{Work, stops_within};
 
-use super::{next_message, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, next_message, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "heartbeat-stops-early",
     bug: "Lease renewal ends at the stop request while the job goes on, so a second worker runs it too.",
-    twins: &[
-        Twin::buggy(rules::HANDLED_TWICE, || Box::pin(test(Renewal::UntilTheStop))),
-        Twin::fixed(|| Box::pin(test(Renewal::UntilTheJobEnds))),
-    ],
+    twins: &[buggy!(rules::HANDLED_TWICE, test(Renewal::UntilTheStop)), fixed!(test(Renewal::UntilTheJobEnds))],
 };
 
 /// How long a job's lease is renewed.

@@ -8,16 +8,15 @@ use tokio_util::task::TaskTracker;
 use winddown_broker::{Client, Queue, rules};
 use winddown_harness::{Work, shutdown_requested, stops_within};
 
-use super::{GRACE, handle};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, handle};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "late-reply",
     bug: "The stop waits for the handlers only, so a pending long poll takes a message that nobody handles.",
     twins: &[
-        Twin::buggy(rules::STRANDED, || Box::pin(test(Pump::Forgotten))),
-        Twin::fixed(|| Box::pin(test(Pump::Awaited))),
-        Twin::fixed(|| Box::pin(test(Pump::Aborted))).named("fixed-by-abort"),
+        buggy!(rules::STRANDED, test(Pump::Forgotten)),
+        fixed!(test(Pump::Awaited)),
+        fixed!(test(Pump::Aborted)).named("fixed-by-abort"),
     ],
 };
 

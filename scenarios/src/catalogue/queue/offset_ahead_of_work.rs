@@ -4,13 +4,12 @@
 use tokio_util::sync::CancellationToken;
 
 use super::log::{Log, SKIPPED, Store};
-use super::{GRACE, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "offset-ahead-of-work",
     bug: "An offset is committed on hand-over, so a stop loses the unfinished record.",
-    twins: &[Twin::buggy(SKIPPED, || Box::pin(test(Store::OnHandOver))), Twin::fixed(|| Box::pin(test(Store::ByHand)))],
+    twins: &[buggy!(SKIPPED, test(Store::OnHandOver)), fixed!(test(Store::ByHand))],
 };
 
 async fn consumer(twin: Store, log: Log, stop: CancellationToken) {

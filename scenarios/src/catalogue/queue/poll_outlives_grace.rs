@@ -7,16 +7,12 @@ use tokio_util::sync::CancellationToken;
 use winddown_broker::{Client, Queue};
 use winddown_harness::{Rule, Work};
 
-use super::{handle, run_worker};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, handle, run_worker};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "poll-outlives-grace",
     bug: "The stop awaits a 20 s long poll inside a 10 s grace period.",
-    twins: &[
-        Twin::buggy(Rule::OVERRUN, || Box::pin(test(Wait::Unbounded))),
-        Twin::fixed(|| Box::pin(test(Wait::Bounded))),
-    ],
+    twins: &[buggy!(Rule::OVERRUN, test(Wait::Unbounded)), fixed!(test(Wait::Bounded))],
 };
 
 /// How long the stop waits for a pending poll.

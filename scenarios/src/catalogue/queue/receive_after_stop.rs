@@ -9,16 +9,12 @@ use tokio_util::task::TaskTracker;
 use winddown_broker::{Client, Queue, rules};
 use winddown_harness::{Work, run_and_stop};
 
-use super::{GRACE, handle};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, GRACE, handle};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "receive-after-stop",
     bug: "The pump starts another receive after the stop flag is set.",
-    twins: &[
-        Twin::buggy(rules::LATE_RECEIVE, || Box::pin(test(Check::BeforeTheSlot))),
-        Twin::fixed(|| Box::pin(test(Check::BeforeTheReceive))),
-    ],
+    twins: &[buggy!(rules::LATE_RECEIVE, test(Check::BeforeTheSlot)), fixed!(test(Check::BeforeTheReceive))],
 };
 
 /// Where the pump last looks at the flag.

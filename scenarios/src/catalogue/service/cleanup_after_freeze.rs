@@ -6,8 +6,7 @@ use winddown_fakes::Resource;
 use winddown_fakes::platform::Platform;
 use winddown_harness::{Ledger, Rule, Window};
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 const BARE: Platform = Platform::lambda();
 const INTERNAL: Platform = Platform::lambda_internal_extension();
@@ -17,10 +16,10 @@ pub(super) const ENTRY: Entry = Entry {
     name: "cleanup-after-freeze",
     bug: "Work left for after a Lambda handler gets 0 ms, 500 ms or a share of 2 s, and is lost.",
     twins: &[
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Writes::Later, BARE))),
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Writes::Later, INTERNAL))).named("buggy-internal-extension"),
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Writes::Later, EXTERNAL))).named("buggy-external-extension"),
-        Twin::fixed(|| Box::pin(test(Writes::InHandler, BARE))),
+        buggy!(Rule::MISMATCH, test(Writes::Later, BARE)),
+        buggy!(Rule::MISMATCH, test(Writes::Later, INTERNAL)).named("buggy-internal-extension"),
+        buggy!(Rule::MISMATCH, test(Writes::Later, EXTERNAL)).named("buggy-external-extension"),
+        fixed!(test(Writes::InHandler, BARE)),
     ],
 };
 

@@ -10,16 +10,15 @@ use winddown_fakes::Resource;
 use winddown_fakes::platform::Platform;
 use winddown_harness::{Rule, Window, delay};
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "close-twice",
     bug: "A second `close()` returns early, or fails, while the first is still at work.",
     twins: &[
-        Twin::buggy(Rule::LEFT_OPEN, || Box::pin(test(SecondCall::ReturnsEarly))),
-        Twin::buggy(Rule::PANIC, || Box::pin(test(SecondCall::Fails))).named("buggy-fails"),
-        Twin::fixed(|| Box::pin(test(SecondCall::Joins))),
+        buggy!(Rule::LEFT_OPEN, test(SecondCall::ReturnsEarly)),
+        buggy!(Rule::PANIC, test(SecondCall::Fails)).named("buggy-fails"),
+        fixed!(test(SecondCall::Joins)),
     ],
 };
 

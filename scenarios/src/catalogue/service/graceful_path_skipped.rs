@@ -6,16 +6,12 @@ use winddown_fakes::platform::{Platform, exit};
 use winddown_fakes::{Resource, phase};
 use winddown_harness::Rule;
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "graceful-path-skipped",
     bug: "A development setting exits at once, so the test never runs the graceful path and proves nothing.",
-    twins: &[
-        Twin::buggy(Rule::VACUOUS, || Box::pin(test(Mode::Development))),
-        Twin::fixed(|| Box::pin(test(Mode::Production))),
-    ],
+    twins: &[buggy!(Rule::VACUOUS, test(Mode::Development)), fixed!(test(Mode::Production))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -7,16 +7,15 @@ use winddown_fakes::platform::rules::SIGKILL;
 use winddown_http::{Client, Listener};
 
 use super::server::{Closes, Server};
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "keep-alive-blocks-close",
     bug: "An idle connection, or one that turns idle during the drain, holds the server open until SIGKILL.",
     twins: &[
-        Twin::buggy(SIGKILL, || Box::pin(test(Closes::None))),
-        Twin::buggy(SIGKILL, || Box::pin(test(Closes::ThoseIdleNow))).named("buggy-idle-later"),
-        Twin::fixed(|| Box::pin(test(Closes::EachAsItTurnsIdle))),
+        buggy!(SIGKILL, test(Closes::None)),
+        buggy!(SIGKILL, test(Closes::ThoseIdleNow)).named("buggy-idle-later"),
+        fixed!(test(Closes::EachAsItTurnsIdle)),
     ],
 };
 

@@ -7,17 +7,16 @@ use winddown_fakes::platform::rules::SIGKILL;
 use winddown_fakes::signal::ctrl_c;
 use winddown_fakes::signal::rules::UNHANDLED;
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "no-signal-handler",
     bug: "Only Ctrl-C is handled, so SIGTERM kills at once or, as PID 1, is discarded until SIGKILL.",
     twins: &[
-        Twin::buggy(UNHANDLED, || Box::pin(test(Handles::CtrlC, Platform::systemd()))),
-        Twin::buggy(SIGKILL, || Box::pin(test(Handles::CtrlC, Platform::docker()))).named("buggy-as-pid-1"),
-        Twin::fixed(|| Box::pin(test(Handles::Both, Platform::systemd()))),
-        Twin::fixed(|| Box::pin(test(Handles::Both, Platform::docker()))).named("fixed-as-pid-1"),
+        buggy!(UNHANDLED, test(Handles::CtrlC, Platform::systemd())),
+        buggy!(SIGKILL, test(Handles::CtrlC, Platform::docker())).named("buggy-as-pid-1"),
+        fixed!(test(Handles::Both, Platform::systemd())),
+        fixed!(test(Handles::Both, Platform::docker())).named("fixed-as-pid-1"),
     ],
 };
 

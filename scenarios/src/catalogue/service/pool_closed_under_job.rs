@@ -9,16 +9,12 @@ use winddown_fakes::platform::Platform;
 use winddown_fakes::{Resource, phase};
 use winddown_harness::Rule;
 
-use super::{SECOND, sigterm};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, SECOND, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "pool-closed-under-job",
     bug: "The workers and the database close in one phase, so in some orders a job queries a closed pool.",
-    twins: &[
-        Twin::buggy(Rule::USE_AFTER_CLOSE, || Box::pin(test(Phase::Shutdown))),
-        Twin::fixed(|| Box::pin(test(Phase::BeforeShutdown))),
-    ],
+    twins: &[buggy!(Rule::USE_AFTER_CLOSE, test(Phase::Shutdown)), fixed!(test(Phase::BeforeShutdown))],
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,16 +8,15 @@ use winddown_fakes::platform::Platform;
 use winddown_http::{Client, Listener, rules};
 
 use super::server::Server;
-use super::{SECOND, sigterm};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, SECOND, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "request-after-sigterm",
     bug: "The listener closes on SIGTERM, while the load balancer still routes requests to it.",
     twins: &[
-        Twin::buggy(rules::REFUSED_TOO_SOON, || Box::pin(test(Duration::ZERO, Duration::ZERO))),
-        Twin::fixed(|| Box::pin(test(5 * SECOND, Duration::ZERO))),
-        Twin::fixed(|| Box::pin(test(Duration::ZERO, 5 * SECOND))).named("fixed-by-serving-on"),
+        buggy!(rules::REFUSED_TOO_SOON, test(Duration::ZERO, Duration::ZERO)),
+        fixed!(test(5 * SECOND, Duration::ZERO)),
+        fixed!(test(Duration::ZERO, 5 * SECOND)).named("fixed-by-serving-on"),
     ],
 };
 

@@ -6,16 +6,15 @@ use winddown_fakes::platform::{Platform, exit};
 use winddown_fakes::{Resource, phase};
 use winddown_harness::Rule;
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "second-signal",
     bug: "A repeated SIGTERM aborts the cleanup, or starts it again.",
     twins: &[
-        Twin::buggy(Rule::WORK_CUT_OFF, || Box::pin(test(Repeat::Aborts))),
-        Twin::buggy(Rule::NOT_ONCE, || Box::pin(test(Repeat::Restarts))).named("buggy-restarts"),
-        Twin::fixed(|| Box::pin(test(Repeat::IsIgnored))),
+        buggy!(Rule::WORK_CUT_OFF, test(Repeat::Aborts)),
+        buggy!(Rule::NOT_ONCE, test(Repeat::Restarts)).named("buggy-restarts"),
+        fixed!(test(Repeat::IsIgnored)),
     ],
 };
 

@@ -7,16 +7,15 @@ use winddown_fakes::platform::Platform;
 use winddown_fakes::signal::rules::UNHANDLED;
 use winddown_harness::{Ledger, Rule};
 
-use super::sigterm;
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "signal-during-startup",
     bug: "The signal comes before its handler exists, or tears down a half-built program.",
     twins: &[
-        Twin::buggy(UNHANDLED, || Box::pin(test(Listens::AfterStartup))),
-        Twin::buggy(Rule::MISMATCH, || Box::pin(test(Listens::AgainstStartup))).named("buggy-half-built"),
-        Twin::fixed(|| Box::pin(test(Listens::First))),
+        buggy!(UNHANDLED, test(Listens::AfterStartup)),
+        buggy!(Rule::MISMATCH, test(Listens::AgainstStartup)).named("buggy-half-built"),
+        fixed!(test(Listens::First)),
     ],
 };
 

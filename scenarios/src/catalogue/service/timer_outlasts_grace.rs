@@ -8,13 +8,12 @@ use winddown_fakes::Resource;
 use winddown_fakes::platform::rules::SIGKILL;
 use winddown_fakes::platform::{Platform, exit};
 
-use super::{SECOND, sigterm};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, SECOND, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "timer-outlasts-grace",
     bug: "A 30 s exit timer never fires, because a 5 s preStop wait has left 25 s of the 30 s grace.",
-    twins: &[Twin::buggy(SIGKILL, || Box::pin(test(30 * SECOND))), Twin::fixed(|| Box::pin(test(20 * SECOND)))],
+    twins: &[buggy!(SIGKILL, test(30 * SECOND)), fixed!(test(20 * SECOND))],
 };
 
 async fn main(timer: Duration, telemetry: Resource) {

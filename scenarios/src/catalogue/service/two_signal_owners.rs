@@ -10,16 +10,12 @@ use winddown_harness::{Rule, Work, expect_sequence, mark};
 use winddown_http::{Client, Listener};
 
 use super::server::Server;
-use super::{SECOND, sigterm};
-use crate::catalogue::{Entry, Twin};
+use super::{Entry, SECOND, sigterm};
 
 pub(super) const ENTRY: Entry = Entry {
     name: "two-signal-owners",
     bug: "A framework and a library both take SIGTERM, so the hooks run twice, once before HTTP has drained.",
-    twins: &[
-        Twin::buggy(Rule::OUT_OF_ORDER, || Box::pin(test(Owners::Both))),
-        Twin::fixed(|| Box::pin(test(Owners::Library))),
-    ],
+    twins: &[buggy!(Rule::OUT_OF_ORDER, test(Owners::Both)), fixed!(test(Owners::Library))],
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::time::Duration;
 
-use winddown::file::Scenario;
 use winddown::scenarios::Subjects;
 use winddown::{Directive, Failure, Rule, Script, Violation};
+use winddown_harness::file::Scenario;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // With no subject to run, every file ends in an error, once its fakes' tables have been read.

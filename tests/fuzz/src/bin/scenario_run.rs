@@ -4,9 +4,9 @@ use std::path::Path;
 
 use libfuzzer_sys::Corpus;
 use winddown::Rule;
-use winddown::file::Scenario;
 use winddown::process::Command;
 use winddown::scenarios::{Fakes, Subjects};
+use winddown_harness::file::Scenario;
 
 /// Takes all that a file can set up, and little time.
 async fn subject(fakes: Fakes) {

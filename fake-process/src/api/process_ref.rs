@@ -1,28 +1,27 @@
 //! What a fake handle holds.
 
 use std::fmt;
-use std::future::Future;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 
 use winddown_harness::fake::{Actor, InFlight, Site, Turn};
 
-use crate::kernel::{Kernel, ProcessId};
+use crate::kernel::{Kernel, ProcessId, pid_of};
 
 /// Ties a handle to its process.
 #[derive(Clone)]
-pub(super) struct Link {
+pub(super) struct ProcessRef {
     pub(super) kernel: Kernel,
-    pub(super) process: ProcessId,
+    pub(super) id: ProcessId,
     pub(super) pid: i32,
     pub(super) actor: Actor,
     epoch: u32,
 }
 
-impl Link {
-    pub(super) fn new(kernel: Kernel, process: ProcessId) -> Link {
-        let (actor, pid) = kernel.lock().identify(process);
-        Link { kernel, process, pid, epoch: actor.world().epoch(), actor }
+impl ProcessRef {
+    pub(super) fn new(kernel: Kernel, id: ProcessId) -> ProcessRef {
+        let actor = kernel.lock().actor_of(id);
+        ProcessRef { kernel, id, pid: pid_of(id), epoch: actor.world().epoch(), actor }
     }
 
     /// Whether a destructor counts: that of a killed program or a finished run does not.
@@ -31,7 +30,7 @@ impl Link {
     }
 }
 
-impl fmt::Debug for Link {
+impl fmt::Debug for ProcessRef {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} (pid {})", self.actor.name(), self.pid)
     }

@@ -12,15 +12,15 @@ use hyper_util::rt::TokioIo;
 use winddown_fakes::net::{Stream, Tap};
 
 use crate::Client;
-use crate::client::Habit;
-use crate::outside::Outside;
+use crate::client::Style;
+use crate::executor::Spawner;
 use crate::upload::{Pause, Upload};
 
 pub(crate) type Reply = Pin<Box<dyn Future<Output = hyper::Result<Response<Incoming>>> + Send>>;
 
 /// Keeps the connection open.
 #[derive(Debug)]
-pub(crate) struct Channel {
+pub(crate) struct Connection {
     sender: Sender,
     pub(crate) tap: Tap,
 }
@@ -32,23 +32,23 @@ enum Sender {
     Http2(http2::SendRequest<Upload>),
 }
 
-impl Channel {
-    pub(crate) async fn open(client: &Client, stream: Stream, outside: &Outside) -> hyper::Result<Channel> {
+impl Connection {
+    pub(crate) async fn open(client: &Client, stream: Stream, spawner: &Spawner) -> hyper::Result<Connection> {
         let (tap, stream) = (stream.tap(), TokioIo::new(stream));
         #[cfg(feature = "http2")]
         if client.is_http2() {
-            let (sender, connection) = http2::handshake(outside.clone(), stream).await?;
-            outside.spawn(connection);
-            return Ok(Channel { sender: Sender::Http2(sender), tap });
+            let (sender, connection) = http2::handshake(spawner.clone(), stream).await?;
+            spawner.spawn(connection);
+            return Ok(Connection { sender: Sender::Http2(sender), tap });
         }
         assert!(!client.is_http2(), "winddown: an HTTP/2 request needs the `http2` feature");
         let (sender, connection) = http1::handshake(stream).await?;
-        outside.spawn(connection);
-        Ok(Channel { sender: Sender::Http1(sender), tap })
+        spawner.spawn(connection);
+        Ok(Connection { sender: Sender::Http1(sender), tap })
     }
 
     /// Whether `client` can use it, as far as this end knows.
-    pub(crate) async fn suits(&mut self, client: &Client) -> bool {
+    pub(crate) async fn is_usable_by(&mut self, client: &Client) -> bool {
         match &mut self.sender {
             Sender::Http1(sender) => !client.is_http2() && sender.ready().await.is_ok(),
             #[cfg(feature = "http2")]
@@ -61,7 +61,7 @@ impl Channel {
         match &mut self.sender {
             Sender::Http1(sender) => {
                 request.headers_mut().entry(HOST).or_insert(HeaderValue::from_static("localhost"));
-                if client.habit != Habit::KeepAlive {
+                if client.style != Style::KeepAlive {
                     request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
                 }
                 Box::pin(sender.send_request(request))
@@ -80,7 +80,7 @@ impl Channel {
 
 /// Whether an HTTP/2 server has said that it did not take the request.
 #[cfg(feature = "http2")]
-pub(crate) fn is_disowned(error: &hyper::Error) -> bool {
+pub(crate) fn is_declined(error: &hyper::Error) -> bool {
     let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref::<h2::Error>());
     // h2 gives the server's GOAWAY, whatever its reason, only to the streams above the last one that it names.
     cause.is_some_and(|cause| {
@@ -89,6 +89,6 @@ pub(crate) fn is_disowned(error: &hyper::Error) -> bool {
 }
 
 #[cfg(not(feature = "http2"))]
-pub(crate) fn is_disowned(_: &hyper::Error) -> bool {
+pub(crate) fn is_declined(_: &hyper::Error) -> bool {
     false
 }

@@ -2,18 +2,21 @@
 //! search. So a client runs as soon as it is woken, on the waker's stack.
 
 use std::collections::VecDeque;
-use std::future::{Future, poll_fn};
+use std::future::poll_fn;
 use std::pin::Pin;
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
 use winddown_harness::fake::{Shared, World};
 
-type Task = (Pin<Box<dyn Future<Output = ()> + Send>>, Waker);
+struct Task {
+    future: Pin<Box<dyn Future<Output = ()> + Send>>,
+    waker: Waker,
+}
 
 /// A handle on the run's executor. Only the run owns that, so the clients end with it.
 #[derive(Clone, Debug)]
-pub(crate) struct Outside(Weak<Executor>);
+pub(crate) struct Spawner(Weak<Executor>);
 
 struct Executor {
     world: World,
@@ -29,19 +32,22 @@ struct Queue {
     running: bool,
 }
 
-struct TaskWaker(Outside, usize);
+struct TaskWaker {
+    spawner: Spawner,
+    id: usize,
+}
 
 impl Wake for TaskWaker {
     fn wake(self: Arc<Self>) {
-        if let Some(executor) = self.0.0.upgrade() {
-            executor.run(self.1);
+        if let Some(executor) = self.spawner.0.upgrade() {
+            executor.run(self.id);
         }
     }
 }
 
-impl Outside {
-    pub(crate) fn of(world: &World) -> Outside {
-        Outside(Arc::downgrade(&world.shared(|| Arc::new(Executor { world: world.clone(), queue: Shared::default() }))))
+impl Spawner {
+    pub(crate) fn of(world: &World) -> Spawner {
+        Spawner(Arc::downgrade(&world.shared(|| Arc::new(Executor { world: world.clone(), queue: Shared::default() }))))
     }
 
     pub(crate) fn spawn(&self, future: impl Future + Send + 'static) {
@@ -50,7 +56,7 @@ impl Outside {
         let future = Box::pin(tokio::task::unconstrained(async { drop(future.await) }));
         let mut queue = executor.queue.lock();
         let id = queue.tasks.len();
-        queue.tasks.push(Some((future, Waker::from(Arc::new(TaskWaker(self.clone(), id))))));
+        queue.tasks.push(Some(Task { future, waker: Arc::new(TaskWaker { spawner: self.clone(), id }).into() }));
         drop(queue);
         executor.run(id);
     }
@@ -79,9 +85,10 @@ impl Executor {
         queue.running = true;
         loop {
             if let Some(id) = queue.ready.pop_front() {
-                let Some(task) = queue.tasks[id].take() else { continue };
+                let Some(mut task) = queue.tasks[id].take() else { continue };
                 drop(queue);
-                let unfinished = poll(task);
+                let is_pending = task.future.as_mut().poll(&mut Context::from_waker(&task.waker)).is_pending();
+                let unfinished = is_pending.then_some(task);
                 queue = self.queue.lock();
                 queue.tasks[id] = unfinished;
             } else if let Some(waiter) = queue.when_idle.pop() {
@@ -96,12 +103,8 @@ impl Executor {
     }
 }
 
-fn poll((mut future, waker): Task) -> Option<Task> {
-    future.as_mut().poll(&mut Context::from_waker(&waker)).is_pending().then_some((future, waker))
-}
-
 #[cfg(feature = "http2")]
-impl<F: Future + Send + 'static> hyper::rt::Executor<F> for Outside {
+impl<F: Future + Send + 'static> hyper::rt::Executor<F> for Spawner {
     fn execute(&self, future: F) {
         self.spawn(future);
     }

@@ -7,20 +7,20 @@ use hyper::body::{Body, Bytes, Incoming};
 use hyper::header::TRANSFER_ENCODING;
 use hyper::{Response, StatusCode, Version};
 
-use crate::client::Habit;
-use crate::dial::{self, Channel};
+use super::Attempt;
+use crate::client::Style;
+use crate::connection::{self, Connection};
 use crate::upload::Pause;
-use crate::visit::Visit;
 
 /// A response that has ended.
-pub(crate) struct Answer {
-    pub(crate) response: Response<Bytes>,
-    pub(crate) end: End,
+pub(super) struct Answer {
+    pub(super) response: Response<Bytes>,
+    pub(super) end: BodyEnd,
 }
 
 /// What marked the end of a response.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum End {
+pub(super) enum BodyEnd {
     Framing,
     Trailers,
     /// The server closed the connection, which it may also do in the middle.
@@ -29,19 +29,19 @@ pub(crate) enum End {
 
 /// How a request came to have no whole response.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Loss {
+pub(super) enum NoAnswer {
     NoConnection,
     Unread,
     /// An HTTP/2 server said that it had not taken it.
-    Disowned,
+    Declined,
     NoResponse,
     Truncated,
     NoGrpcStatus,
     TimedOut,
 }
 
-impl Visit {
-    pub(crate) async fn exchange(&self, channel: &mut Option<Channel>) -> Result<Answer, Loss> {
+impl Attempt {
+    pub(super) async fn exchange(&self, connection: &mut Option<Connection>) -> Result<Answer, NoAnswer> {
         let timeout = async {
             match self.client.timeout {
                 Some(timeout) => self.actor().step("timeout", timeout).wait().await,
@@ -50,71 +50,72 @@ impl Visit {
         };
         let response = tokio::select! {
             biased;
-            response = self.response_head(channel) => response?,
-            () = timeout => return Err(Loss::TimedOut),
+            response = self.response_head(connection) => response?,
+            () = timeout => return Err(NoAnswer::TimedOut),
         };
-        let end = if ends_with_the_connection(&response) { End::Close } else { End::Framing };
+        let end = if ends_with_the_connection(&response) { BodyEnd::Close } else { BodyEnd::Framing };
         if let Some(pause) = self.pause() {
             pause.await;
         }
         let answer = self.read_body(response, end).await?;
-        if answer.end == End::Close && channel.as_ref().is_some_and(|channel| channel.tap.is_severed()) {
-            return Err(Loss::Truncated);
+        if answer.end == BodyEnd::Close && connection.as_ref().is_some_and(|connection| connection.tap.is_severed()) {
+            return Err(NoAnswer::Truncated);
         }
         let has_status = answer.response.headers().contains_key("grpc-status");
         if self.client.is_grpc() && answer.response.status() == StatusCode::OK && !has_status {
-            return Err(Loss::NoGrpcStatus);
+            return Err(NoAnswer::NoGrpcStatus);
         }
         Ok(answer)
     }
 
     /// Whether a proxy or a connection pool may send the request again unasked (RFC 9110, 9.2.2; RFC 9113, 8.7).
-    pub(crate) fn may_repeat(&self, loss: Loss) -> bool {
-        match loss {
-            Loss::Disowned => true,
-            Loss::NoConnection | Loss::Unread => self.client.request.method().is_idempotent(),
+    pub(super) fn may_repeat(&self, why: NoAnswer) -> bool {
+        match why {
+            NoAnswer::Declined => true,
+            NoAnswer::NoConnection | NoAnswer::Unread => self.client.request.method().is_idempotent(),
             _ => false,
         }
     }
 
-    async fn response_head(&self, channel: &mut Option<Channel>) -> Result<Response<Incoming>, Loss> {
+    async fn response_head(&self, connection: &mut Option<Connection>) -> Result<Response<Incoming>, NoAnswer> {
         let kept = self.follows.as_ref().and_then(|first| first.kept.lock().take());
         if let Some(mut kept) = kept
-            && kept.suits(&self.client).await
+            && kept.is_usable_by(&self.client).await
         {
-            match self.send_over(channel.insert(kept)).await {
-                Err(loss) if self.may_repeat(loss) => *channel = None,
+            match self.send_over(connection.insert(kept)).await {
+                Err(why) if self.may_repeat(why) => *connection = None,
                 response => return response,
             }
         }
-        let stream = self.connect().await.ok_or(Loss::NoConnection)?;
-        let opened = Channel::open(&self.client, stream, &self.clients().outside).await.map_err(|_| Loss::Unread)?;
-        self.send_over(channel.insert(opened)).await
+        let stream = self.connect().await.ok_or(NoAnswer::NoConnection)?;
+        let opened =
+            Connection::open(&self.client, stream, &self.clients().spawner).await.map_err(|_| NoAnswer::Unread)?;
+        self.send_over(connection.insert(opened)).await
     }
 
-    async fn send_over(&self, channel: &mut Channel) -> Result<Response<Incoming>, Loss> {
-        let before = channel.tap.written();
-        let reply = channel.send(&self.client, self.pause());
-        self.clients().outside.idle().await;
+    async fn send_over(&self, connection: &mut Connection) -> Result<Response<Incoming>, NoAnswer> {
+        let before = connection.tap.written();
+        let reply = connection.send(&self.client, self.pause());
+        self.clients().spawner.idle().await;
         // A server that has read less than this, the head at least, cannot have begun on the request.
-        let opening = channel.tap.written().max(before + 1);
-        reply.await.map_err(|error| match channel.tap.read_by_peer() < opening {
-            _ if dial::is_disowned(&error) => Loss::Disowned,
-            true => Loss::Unread,
-            false => Loss::NoResponse,
+        let opening = connection.tap.written().max(before + 1);
+        reply.await.map_err(|error| match connection.tap.read_by_peer() < opening {
+            _ if connection::is_declined(&error) => NoAnswer::Declined,
+            true => NoAnswer::Unread,
+            false => NoAnswer::NoResponse,
         })
     }
 
-    async fn read_body(&self, response: Response<Incoming>, mut end: End) -> Result<Answer, Loss> {
+    async fn read_body(&self, response: Response<Incoming>, mut end: BodyEnd) -> Result<Answer, NoAnswer> {
         let (mut head, mut body) = response.into_parts();
         let mut kept = Vec::new();
         while let Some(frame) = body.frame().await {
-            match frame.map_err(|_| Loss::Truncated)?.into_data() {
-                Ok(_) if self.client.habit == Habit::Streaming => {}
+            match frame.map_err(|_| NoAnswer::Truncated)?.into_data() {
+                Ok(_) if self.client.style == Style::Streaming => {}
                 Ok(data) => kept.extend_from_slice(&data),
                 Err(frame) => {
                     head.headers.extend(frame.into_trailers().unwrap_or_default());
-                    end = End::Trailers;
+                    end = BodyEnd::Trailers;
                 }
             }
         }
@@ -122,11 +123,11 @@ impl Visit {
     }
 
     fn pause(&self) -> Option<Pause> {
-        let Habit::Slow(window) = self.client.habit else { return None };
+        let Style::Slow(window) = self.client.style else { return None };
         let (clients, number) = (self.clients().clone(), self.number);
         Some(Box::pin(async move {
             let pause = clients.actor().step("pause", window).item(number);
-            clients.before_the_end(pause.say(|| format!("the slow client of #{number} goes on")).wait()).await;
+            clients.until_exit(pause.say(|| format!("the slow client of #{number} goes on")).wait()).await;
         }))
     }
 }

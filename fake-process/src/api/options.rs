@@ -6,21 +6,21 @@
 
 use std::process::Command;
 
-use crate::kernel::{Launch, Plumbing};
+use crate::kernel::{Redirect, SpawnOptions};
 
 /// What the standard library keeps in place of a string with a NUL byte. A quote inside a text never follows
 /// a space, since it is escaped.
 const NUL_MARK: &str = " \"<string-with-nul>\"";
 
 /// Gives `None` if this version of the standard library shows something unknown.
-pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<Launch> {
+pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<SpawnOptions> {
     let shown = format!("{command:#?}");
     if !shown.starts_with("Command {\n    program:") {
         return None;
     }
     let value = |field: &str| shown.split_once(field).map(|(_, rest)| rest.trim_start());
-    let plumbing = |field| value(field).map_or(Some(Plumbing::Inherit), plumbing);
-    let stdio = [plumbing("\n    stdin: Some(")?, plumbing("\n    stdout: Some(")?, plumbing("\n    stderr: Some(")?];
+    let redirect = |field| value(field).map_or(Some(Redirect::Inherit), redirect);
+    let stdio = [redirect("\n    stdin: Some(")?, redirect("\n    stdout: Some(")?, redirect("\n    stderr: Some(")?];
     let group = match value("\n    pgroup: Some(") {
         Some(text) => Some(number(text)?),
         None => None,
@@ -28,15 +28,15 @@ pub(super) fn read(command: &Command, kill_on_drop: bool) -> Option<Launch> {
     // The environment is kept as it was given. A variable that is removed is never looked at.
     let mut variables = command.get_envs().filter_map(|(name, value)| Some([name, value?])).flatten();
     let holds_nul = shown.contains(NUL_MARK) || variables.any(|text| text.as_encoded_bytes().contains(&0));
-    Some(Launch { stdio, group, holds_nul, kill_on_drop })
+    Some(SpawnOptions { stdio, group, holds_nul, kill_on_drop })
 }
 
-fn plumbing(text: &str) -> Option<Plumbing> {
+fn redirect(text: &str) -> Option<Redirect> {
     match text.split_once([',', '('])?.0 {
-        "Inherit" | "StaticFd" => Some(Plumbing::Inherit),
-        "Null" => Some(Plumbing::Null),
-        "MakePipe" => Some(Plumbing::Pipe),
-        "Fd" => number(text.split_once("fd: ")?.1).map(Plumbing::Descriptor),
+        "Inherit" | "StaticFd" => Some(Redirect::Inherit),
+        "Null" => Some(Redirect::Null),
+        "MakePipe" => Some(Redirect::Pipe),
+        "Fd" => number(text.split_once("fd: ")?.1).map(Redirect::Descriptor),
         _ => None,
     }
 }
@@ -56,15 +56,15 @@ mod tests {
     #[test]
     fn every_kind_of_stream_and_the_group_are_read_back() {
         let file = std::fs::File::open("/dev/null").unwrap();
-        let stdio = [Plumbing::Null, Plumbing::Pipe, Plumbing::Descriptor(file.as_raw_fd())];
+        let stdio = [Redirect::Null, Redirect::Pipe, Redirect::Descriptor(file.as_raw_fd())];
         let mut command = Command::new("tool");
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(file).process_group(7);
         assert_eq!(
             read(&command, false),
-            Some(Launch { stdio, group: Some(7), holds_nul: false, kill_on_drop: false })
+            Some(SpawnOptions { stdio, group: Some(7), holds_nul: false, kill_on_drop: false })
         );
         command.stdin(Stdio::inherit()).stdout(std::io::stderr()).stderr(Stdio::inherit());
-        assert_eq!(read(&command, false).unwrap().stdio, [Plumbing::Inherit; 3]);
+        assert_eq!(read(&command, false).unwrap().stdio, [Redirect::Inherit; 3]);
     }
 
     #[test]
@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn an_argument_cannot_pose_as_a_field() {
         let text = "\n    stdout: Some(\n        MakePipe,\n    ),\n    pgroup: Some(\n        0,\n";
-        let plain = Launch { stdio: [Plumbing::Inherit; 3], group: None, holds_nul: false, kill_on_drop: false };
+        let plain = SpawnOptions { stdio: [Redirect::Inherit; 3], group: None, holds_nul: false, kill_on_drop: false };
         assert_eq!(read(Command::new(text).arg(text).env(text, text).current_dir(text), false), Some(plain));
     }
 }

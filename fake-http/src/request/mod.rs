@@ -1,49 +1,52 @@
-//! One client's life.
+//! One client's request, from its arrival to its verdict.
 
-use std::future::pending;
+mod exchange;
+mod sent;
+mod verdict;
 
 use winddown_fakes::net::Stream;
 use winddown_harness::Window;
 use winddown_harness::fake::Actor;
 
-use crate::client::Habit;
-use crate::{Client, Clients, Fate, Sent};
+use crate::client::Style;
+use crate::{Client, Clients, Fate};
+pub use sent::Sent;
 
-pub(crate) struct Visit {
-    pub(crate) client: Client,
-    pub(crate) number: u64,
+struct Attempt {
+    client: Client,
+    number: u64,
     /// The client whose connection it takes over.
-    pub(crate) follows: Option<Sent>,
-    pub(crate) sent: Sent,
+    follows: Option<Sent>,
+    sent: Sent,
 }
 
-impl Visit {
-    pub(crate) async fn run(self) {
-        let comes = self.clients().before_the_end(self.arrive()).await == Some(true);
+impl Attempt {
+    async fn run(self) {
+        let comes = self.clients().until_exit(self.arrive()).await == Some(true);
         let routed = self.sent.balancer.as_ref().filter(|_| comes).map(|balancer| balancer.route());
-        if self.client.habit == Habit::Silent {
+        if self.client.style == Style::Silent {
             drop(routed);
             return self.stay_silent(comes).await;
         }
-        let mut channel = None;
+        let mut connection = None;
         let fate = if comes {
-            self.tell("request", || format!("a client sends {}", self.label()));
+            self.say("request", || format!("a client sends {}", self.label()));
             let _in_flight = self.actor().in_flight("request", None);
-            self.judge(self.exchange(&mut channel).await)
+            self.judge(self.exchange(&mut connection).await)
         } else {
             self.note_no_answer(|| "was never sent".into());
             Fate::NotSent
         };
         drop(routed);
-        if self.client.habit == Habit::KeepAlive {
-            *self.sent.kept.lock() = channel.take();
+        if self.client.style == Style::KeepAlive {
+            *self.sent.kept.lock() = connection.take();
         }
         let _ = self.sent.fate.set(fate);
         if self.sent.kept.lock().is_some() {
             self.idle().await;
-            channel = self.sent.kept.lock().take();
+            connection = self.sent.kept.lock().take();
         }
-        drop(channel);
+        drop(connection);
     }
 
     /// Says whether the client comes to this instance.
@@ -72,7 +75,7 @@ impl Visit {
     async fn stay_silent(&self, comes: bool) {
         let stream = if comes { self.connect().await } else { None };
         if stream.is_some() {
-            self.tell("silent", || format!("client #{} connects, and sends nothing", self.number));
+            self.say("silent", || format!("client #{} connects, and sends nothing", self.number));
         }
         let _ = self.sent.fate.set(Fate::NotSent);
         if stream.is_some() {
@@ -82,34 +85,31 @@ impl Visit {
 
     /// Lasts for as long as an idle connection is kept.
     async fn idle(&self) {
-        let timeout = async {
-            match &self.sent.balancer {
-                Some(balancer) => balancer.idle_timeout().await,
-                None => pending().await,
-            }
-        };
-        self.clients().before_the_end(timeout).await;
+        match &self.sent.balancer {
+            Some(balancer) => _ = self.clients().until_exit(balancer.idle_timeout()).await,
+            None => _ = self.clients().ended.wait().await,
+        }
     }
 
-    pub(crate) async fn connect(&self) -> Option<Stream> {
-        let stream = self.clients().before_the_end(self.clients().address.connect()).await?.ok()?;
+    async fn connect(&self) -> Option<Stream> {
+        let stream = self.clients().until_exit(self.clients().address.connect()).await?.ok()?;
         self.clients().track(self.number, stream.tap());
         Some(stream)
     }
 
-    pub(crate) fn clients(&self) -> &Clients {
+    fn clients(&self) -> &Clients {
         &self.sent.clients
     }
 
-    pub(crate) fn actor(&self) -> &Actor {
+    fn actor(&self) -> &Actor {
         self.clients().actor()
     }
 
-    pub(crate) fn label(&self) -> String {
+    fn label(&self) -> String {
         format!("#{} ({} {})", self.number, self.client.request.method(), self.client.request.uri())
     }
 
-    pub(crate) fn tell(&self, event: &'static str, text: impl FnOnce() -> String) {
+    fn say(&self, event: &'static str, text: impl FnOnce() -> String) {
         self.actor().event(event).item(self.number).say(text);
     }
 }

@@ -3,7 +3,9 @@
 use std::io::{self, Write};
 
 use serde::Serialize;
-use winddown_harness::{Outcome, Overrides, Rule, Search, nearest};
+use winddown_harness::fake::nearest;
+use winddown_harness::internal::{Overrides, SearchExt};
+use winddown_harness::{Outcome, Rule, Search};
 use winddown_scenarios::catalogue::{self, Entry, Twin};
 
 use crate::status::{Ended, Status};

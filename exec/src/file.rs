@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::path::Path;
 
-use winddown_harness::file::{FileError, Scenario, Store, Value};
-use winddown_harness::{Directive, Failures, Outcome, Overrides, Rule, Search};
+use winddown_harness::internal::{Failures, FileError, Overrides, Scenario, SearchExt, Store, Value};
+use winddown_harness::{Directive, Outcome, Rule, Search};
 use winddown_scenarios::internal::Prepared;
 
 use crate::rules;
@@ -32,7 +32,7 @@ pub fn judge(
     let replay = |saved: &Scenario| {
         let exec =
             search::prepare(subject.clone(), lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
-        Ok(search::run(&exec, saved.configure(settings()), Sweep::All))
+        Ok(search::run(&exec, settings().set_by(saved), Sweep::All))
     };
     Ok(Store::new(root, [title]).around(("exec", Some(&as_file(table)?)), replay, sweep)?)
 }

@@ -1,30 +1,31 @@
-//! Every call into the engine's driver: a search whose runs are real programs, on the real clock.
+//! The host whose runs are real programs, and the world's side of each run.
 
 use std::cell::Cell;
-use std::panic::Location;
 use std::time::{Duration, Instant};
 
-use winddown_harness::drive::{Boundary, Driver, Next};
-use winddown_harness::fake::{Actor, Deadline, World};
-use winddown_harness::report::Entry;
-use winddown_harness::{Outcome, Script, Search};
+use winddown_harness::fake::{Actor, World};
+use winddown_harness::internal::{
+    Boundary, Context, Cost, Driver, Host, HostHooks, Limits, Next, Plan, Profile, Recording,
+};
 
-/// The engine's own limits take no account of a busy machine, so they are put out of reach.
-const NEVER: Duration = Duration::from_secs(30 * 24 * 3600);
+/// Makes each run with this function.
+pub struct Programs<F>(pub F);
 
-/// Has `search` try the scripts that `list` makes of the story of the baseline run.
-pub fn with_orderings(search: Search, list: impl Fn(&[Entry]) -> Vec<Script> + Send + Sync + 'static) -> Search {
-    search.orderings(list)
-}
+impl<F: FnMut(Controls)> Host for Programs<F> {
+    /// A run has limits of its own, which take account of a busy machine, and says which one it met.
+    fn profile(&self) -> Profile {
+        Profile { owns_clock: false, repeats: false, has_unseen_io: true, cost: Cost::Seconds, limits: Limits::NONE }
+    }
 
-/// Makes each run of `search` with `run`, which has limits of its own and says which one it met.
-pub fn search(search: Search, run: impl Fn(Host) + Send + Sync + 'static) -> Outcome {
-    let host = |driver: &Driver| Host { driver: driver.clone(), started: Cell::default(), skipped: Cell::default() };
-    search.real_time().blocked_after(Duration::MAX).drive(move |driver| run(host(driver)))
+    fn run(&mut self, context: &Context, plan: &Plan) -> Recording {
+        let driver = Driver::start(self.profile(), context, plan, HostHooks::NONE);
+        self.0(Controls { driver: driver.clone(), started: Cell::default(), skipped: Cell::default() });
+        driver.end()
+    }
 }
 
 /// The engine's side of one run.
-pub struct Host {
+pub struct Controls {
     driver: Driver,
     started: Cell<Option<Instant>>,
     /// World time that nobody waited for.
@@ -39,7 +40,7 @@ pub enum Turn {
     Over,
 }
 
-impl Host {
+impl Controls {
     pub fn world(&self) -> &World {
         self.driver.world()
     }
@@ -54,25 +55,19 @@ impl Host {
         self.driver.advance_to(now.as_millis() as u64);
     }
 
-    #[track_caller]
-    pub fn lift_limits(&self) -> Deadline {
-        self.driver.quiet_after(NEVER, NEVER);
-        self.world().deadline(NEVER, Location::caller())
-    }
-
     pub fn take_turn(&self) -> Turn {
         self.sync_clock();
         match self.driver.next(Boundary::Idle, 1) {
-            Next::Acted | Next::Run { .. } => Turn::Acted,
+            Next::Acted { .. } | Next::Run { .. } => Turn::Acted,
             Next::Wait(until) => {
-                Turn::Waits(until.map_or(NEVER, Duration::from_millis).saturating_sub(self.world().now()))
+                Turn::Waits(until.map_or(Duration::MAX, Duration::from_millis).saturating_sub(self.world().now()))
             }
             Next::Kill | Next::Over => Turn::Over,
         }
     }
 
     pub fn request_stop(&self) {
-        self.driver.request_stop();
+        self.driver.land_stop();
     }
 
     pub fn exit(&self, program: &Actor, how: String) {

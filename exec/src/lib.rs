@@ -14,7 +14,7 @@
 //! | `fakes` | The queue, clients, child and proxy that the program is given |
 //! | `state` | What the parts of a run, and the runs of a search, share |
 //! | `process` | Starting processes, and leaving none behind |
-//! | `settings`, `rules`, `host` | The flags, the rules, and every call into the engine's driver |
+//! | `settings`, `rules`, `host` | The flags, the rules, and the engine's `Host` trait |
 
 #![cfg(target_os = "linux")]
 

@@ -2,7 +2,8 @@
 
 use std::panic::Location;
 
-use winddown_harness::fake::{OrderedTask, source_line};
+use winddown_harness::fake::source_line;
+use winddown_harness::internal::OrderedTask;
 
 /// tokio's `select!`. Inside a run, the search picks the branch that each poll tries first.
 #[macro_export]
@@ -49,7 +50,7 @@ macro_rules! try_join {
 pub fn first_branch(branches: u32) -> Option<u32> {
     let task = OrderedTask::current_actor()?;
     let toss = task.coin("select", branches as usize);
-    if toss.is_on_tape && task.world().is_narrated() {
+    if toss.deviates && task.world().is_narrated() {
         let (site, branch) = (Location::caller(), toss.side + 1);
         task.world().note(format!("the `select!` at {} tried its branch {branch} first", source_line(site)));
     }

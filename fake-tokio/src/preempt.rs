@@ -10,7 +10,8 @@ use std::pin::Pin;
 use std::task::Poll;
 
 use tokio::task::Id;
-use winddown_harness::fake::{OrderedTask, Site, World};
+use winddown_harness::fake::{Site, World};
+use winddown_harness::internal::OrderedTask;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Activity {

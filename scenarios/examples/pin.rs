@@ -5,6 +5,7 @@
 use std::path::Path;
 
 use winddown_harness::Search;
+use winddown_harness::internal::Scenario;
 use winddown_scenarios::catalogue::{Entry, Twin, entries};
 
 fn main() -> std::io::Result<()> {
@@ -31,8 +32,8 @@ fn file(entry: &Entry, buggy: &Twin) -> String {
     let subject = |twin: &Twin| format!("\"{}/{}\"", entry.name, twin.name);
     let fixed = entry.twins.iter().filter(|twin| twin.breaks.is_none());
     let subjects: Vec<String> = [buggy].into_iter().chain(fixed).map(subject).collect();
-    let saved =
-        failure.to_scenario("", None).unwrap_or_else(|| "# The search as a whole fails, in no one ordering.\n".into());
+    let saved = Scenario::text_of(&failure, "", None)
+        .unwrap_or_else(|| "# The search as a whole fails, in no one ordering.\n".into());
     let (steps, story) = saved.split_once("\n# The run").map_or((&*saved, String::new()), |(steps, story)| {
         (steps, format!("\n# The run{story}#\n# {}: {}\n", failure.rule, failure.message))
     });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
-use winddown_harness::file::{FileError, Scenario, Store};
+use winddown_harness::internal::{FileError, Scenario, Store};
 
 const MOST_FILES: usize = 100_000;
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Parser, ValueEnum};
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
-use winddown_harness::file::Scenario;
+use winddown_harness::internal::Scenario;
 
 #[derive(Parser)]
 #[command(about = "Runs scenario files as tests, and takes the flags of any other test target")]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use winddown_harness::fake::Printable;
-use winddown_harness::file::FileError;
+use winddown_harness::internal::FileError;
 use winddown_harness::{Outcome, Page};
 
 /// What came of one file. Its `Display` tells all that was not as the file expects.
@@ -85,7 +85,7 @@ impl FileReport {
 
     /// Adds each of its outcomes to `page`.
     pub fn add_to(&self, page: &mut Page) {
-        self.error.iter().for_each(|error| page.add_error(error));
+        self.error.iter().for_each(|error| page.add_error(&error.path, &error.to_string()));
         for case in &self.cases {
             page.add(&format!("{}: {}", self.path, case.subject), &case.outcome, case.must_break.as_deref());
         }

@@ -4,15 +4,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
-use winddown_harness::file::{Case, Census, FileError, Scenario, Store};
-use winddown_harness::{Failures, Outcome, Overrides, Rule, Search, Shard, Violation};
+use winddown_harness::internal::{Case, Failures, FileError, KnownNames, Overrides, Scenario, SearchExt, Store};
+use winddown_harness::{Outcome, Rule, Search, Shard, Violation};
 
 use crate::report::{CaseReport, FileReport};
 use crate::set_up::SetUp;
 use crate::subjects::{Prepared, Subjects};
 
-/// Files on the real clock would disturb each other's times, ports and servers.
-static REAL_CLOCK: Mutex<()> = Mutex::new(());
+/// Some files would disturb each other's times, ports and servers.
+static MACHINE: Mutex<()> = Mutex::new(());
 
 /// Runs scenario files.
 #[derive(Clone, Debug)]
@@ -49,12 +49,12 @@ impl Runner {
         if report.skipped {
             return Ok(());
         }
-        let _alone = scenario.is_real_time().then(|| REAL_CLOCK.lock().unwrap_or_else(PoisonError::into_inner));
-        let census = scenario.census();
+        let _alone = scenario.needs_machine_alone().then(|| MACHINE.lock().unwrap_or_else(PoisonError::into_inner));
+        let known_names = scenario.wanted_names();
         for (case, subject) in &cases {
-            subject.events.iter().for_each(|event| census.declare(event));
+            subject.events.iter().for_each(|event| known_names.declare(event));
             let start = Instant::now();
-            let outcome = self.judge(scenario, case, subject, &census)?;
+            let outcome = self.judge(scenario, case, subject, &known_names)?;
             if let Some(misuse) = outcome.failure().filter(|it| it.rule == Rule::MISUSE && case.breaks.is_none()) {
                 return Err(case.place.error(format!("{}: {}", misuse.rule, misuse.message)));
             }
@@ -68,11 +68,11 @@ impl Runner {
         if scenario.cases().iter().any(shows_absence) {
             return Ok(());
         }
-        set_up.unproven().iter().for_each(|(event, ..)| census.want(event, 0));
-        for (_, subject) in cases.iter().take_while(|_| !census.is_complete()) {
-            drop((subject.run)(scenario.configure(Search::new()).survey(&census)));
+        set_up.unproven().iter().for_each(|(event, ..)| known_names.want(event, 0));
+        for (_, subject) in cases.iter().take_while(|_| !known_names.is_complete()) {
+            drop((subject.run)(Search::new().set_by(scenario).discovering_names(&known_names)));
         }
-        let notes = set_up.check_used(&census).and_then(|()| scenario.check_events(&census));
+        let notes = set_up.check_used(&known_names).and_then(|()| scenario.check_events(&known_names));
         if notes.is_err() {
             // These only repeat the error.
             report.cases.retain(|case| case.outcome.failure().is_some_and(|failure| failure.script.is_some()));
@@ -86,12 +86,12 @@ impl Runner {
         scenario: &Scenario,
         case: &Case,
         subject: &Prepared,
-        census: &Census,
+        known_names: &KnownNames,
     ) -> Result<Outcome, FileError> {
         let stem = scenario.path().file_stem().unwrap_or_default().to_string_lossy();
         let name = format!("{stem}/{}", case.subject);
         let search = || {
-            let mut outcome = (subject.run)(self.search(scenario, &name).census(census));
+            let mut outcome = (subject.run)(self.search(scenario, &name).noting_names(known_names));
             if let Outcome::Failed(failure) = &mut outcome {
                 scenario.locate(failure);
                 if failure.off_script && case.breaks.as_deref() == Some(failure.rule.name()) {
@@ -120,8 +120,8 @@ impl Runner {
         if !scenario.is_divisible() {
             overrides.shard = Some(Shard::WHOLE);
         }
-        let search = scenario.configure(Search::new()).name(name).overrides(overrides);
-        let search = if scenario.is_real_time() { search } else { search.threads(self.threads) };
+        let search = Search::new().set_by(scenario).name(name).overrides(overrides);
+        let search = if scenario.needs_machine_alone() { search } else { search.threads(self.threads) };
         if self.overrides.html.is_some() { search.nearest_pass() } else { search }
     }
 }

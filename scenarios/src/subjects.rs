@@ -6,7 +6,7 @@ use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use winddown_harness::file::{Case, FileError, Scenario, Value};
+use winddown_harness::internal::{Case, FileError, Scenario, Value};
 use winddown_harness::{Outcome, Search};
 
 use crate::set_up::{Fakes, SetUp};
@@ -81,7 +81,7 @@ impl Subjects {
     }
 
     fn unknown(&self, scenario: &Scenario, case: &Case) -> FileError {
-        match scenario.path().iter().any(|part| part == winddown_harness::file::Store::FOLDER) {
+        match scenario.path().iter().any(|part| part == winddown_harness::internal::Store::FOLDER) {
             true => {
                 case.place.error(format!("`{}` is no subject here. `cargo test` runs its saved failures", case.subject))
             }

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use clap::Parser;
 use libtest_mimic::{Completion, Failed, Trial};
+use winddown_harness::Page;
 use winddown_harness::fake::Printable;
-use winddown_harness::file::FileError;
-use winddown_harness::{Overrides, Page};
+use winddown_harness::internal::{FileError, Overrides};
 
 use crate::find::find_files;
 use crate::flags::Flags;
@@ -66,7 +66,7 @@ fn test(
             .map_err(|refusal| format!("WINDDOWN_HTML: {}", Printable(&refusal.to_string())))?;
     }
     // Cargo would take a leading dash for a flag, and any part of a name is a filter for it.
-    let command = winddown_harness::test_command(&shell_word(name.trim_start_matches('-')));
+    let command = winddown_harness::internal::test_command(&shell_word(name.trim_start_matches('-')));
     let report = file.map_or_else(FileReport::from, |path| runner.run(&path, number, &command));
     if report.skipped {
         return Ok(Completion::ignored_with("in another shard"));

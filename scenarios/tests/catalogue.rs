@@ -1,5 +1,6 @@
 //! The default search on every entry.
 
+use winddown_harness::internal::SearchExt;
 use winddown_harness::{Rule, Search};
 use winddown_scenarios::catalogue::{Entry, Twin, entries};
 
@@ -37,4 +38,20 @@ fn every_fixed_twin_passes() {
         let outcome = twin.run(Search::new());
         assert!(twin.expects(&outcome), "{} {}: {outcome}", entry.name, twin.name);
     }
+}
+
+/// The program's own coins, such as those of `select!`, make a few twins differ from search to search.
+#[test]
+fn the_fast_paths_change_no_outcome() {
+    let mut compared = 0;
+    for (entry, twin) in twins(true).chain(twins(false)) {
+        let outcome = |search: Search| format!("{:#?}", twin.run(search.name("twin").runs(120)));
+        let usual = outcome(Search::new());
+        if usual == outcome(Search::new().without_fast_paths()) {
+            compared += 1;
+        } else {
+            assert!((0..20).any(|_| outcome(Search::new()) != usual), "{} {} differs", entry.name, twin.name);
+        }
+    }
+    assert!(compared >= 70, "only {compared} twins could be compared");
 }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use winddown_harness::fake::{Shared, World};
-use winddown_harness::file::{Saved, Scenario};
-use winddown_harness::{Overrides, Script, choose, delay, mark, shutdown_requested};
+use winddown_harness::internal::{Overrides, Scenario};
+use winddown_harness::report::Saved;
+use winddown_harness::{Script, choose, delay, mark, shutdown_requested};
 use winddown_scenarios::internal::{FileReport, Runner, find_files};
 use winddown_scenarios::{Fakes, Subjects};
 

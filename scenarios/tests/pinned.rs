@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use winddown_harness::Overrides;
-use winddown_harness::file::Scenario;
+use winddown_harness::internal::{Overrides, Scenario};
 use winddown_scenarios::Subjects;
 use winddown_scenarios::catalogue::entries;
 use winddown_scenarios::internal::{Runner, find_files};

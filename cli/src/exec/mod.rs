@@ -7,7 +7,8 @@ use std::time::Instant;
 
 pub use winddown_exec::{Helper, prepare};
 use winddown_exec::{QueueSetting, Subject, is_vacuous, judge, table_text};
-use winddown_harness::{Outcome, Overrides, Page, Rule};
+use winddown_harness::internal::Overrides;
+use winddown_harness::{Outcome, Page, Rule};
 use winddown_scenarios::internal::{CaseReport, FileReport, shell_word};
 
 use crate::outputs::Outputs;

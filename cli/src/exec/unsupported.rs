@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use winddown_harness::file::{FileError, Scenario, Value};
+use winddown_harness::internal::{FileError, Scenario, Value};
 use winddown_scenarios::internal::Prepared;
 
 use crate::status::Ended;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use winddown_harness::fake::Printable;
-use winddown_harness::file::Format;
+use winddown_harness::internal::Format;
 use winddown_scenarios::internal::FileReport;
 
 pub const FORMAT: Format = Format { name: "the JUnit report", start: "<?xml", mark: r#"<testsuites name="winddown""# };

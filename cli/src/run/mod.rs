@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use winddown_harness::file::FileError;
-use winddown_harness::{Overrides, Page, Shard};
+use winddown_harness::internal::{FileError, Overrides};
+use winddown_harness::{Page, Shard};
 use winddown_scenarios::Subjects;
 use winddown_scenarios::internal::{FileReport, Runner, find_files, shell_word, with_commands};
 

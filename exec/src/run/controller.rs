@@ -41,7 +41,7 @@ impl<'r> Controller<'r> {
     /// Gives the program's ending, or `None` if the run failed first.
     pub async fn drive(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
         let (run, world) = (self.run, self.run.world());
-        let _no_limit = run.host.lift_limits();
+
         let signal_is_due = self.schedule_signals();
         let mut pause = Duration::ZERO;
         loop {
@@ -88,9 +88,10 @@ impl<'r> Controller<'r> {
     /// The stop request is the first signal. The second is a step that happens only where a script asks for it.
     fn schedule_signals(&self) -> Arc<AtomicBool> {
         let is_due = Arc::new(AtomicBool::new(false));
-        let (program, due) = (self.run.program.clone(), is_due.clone());
+        let (program, due, grace) = (self.run.program.clone(), is_due.clone(), self.run.exec.subject.grace);
         self.run.world().on(Stage::Stop, move || {
             due.store(true, Relaxed);
+            program.world().show_deadline(grace, || "--grace".into());
             let again = program.step("second_signal", Window::ANY_TIME).say(|| "is sent a second SIGTERM".into());
             let due = due.clone();
             again.then(move |_| due.store(true, Relaxed));

@@ -11,12 +11,12 @@ use std::{fs, io};
 
 pub use quiescence::PAUSE;
 pub use verdict::{DIED_AT_ONCE, SIGNALLED_TWICE};
-use winddown_harness::Expectation;
+
 use winddown_harness::fake::Stage;
 
 use crate::fakes::Fakes;
 use crate::process::{Environment, Supervised, helper};
-use crate::state::output::{Output, event_name};
+use crate::state::output::Output;
 use crate::state::{Run, drain};
 use controller::Controller;
 
@@ -33,9 +33,6 @@ pub fn once(run: &Rc<Run>) -> io::Result<()> {
 
 async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
     let (subject, world) = (&run.exec.subject, run.world());
-    if !subject.expect_lines.is_empty() {
-        Expectation::Sequence(subject.expect_lines.iter().map(|text| event_name(text)).collect()).apply(world);
-    }
     let (scratch, log) = (folder.join("scratch"), folder.join("output"));
     fs::create_dir(&scratch)?;
 

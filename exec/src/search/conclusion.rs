@@ -2,7 +2,6 @@
 
 use std::mem::swap;
 
-use winddown_harness::report::{Due, Entry, EntryKind};
 use winddown_harness::{Failure, Outcome, Rule, Summary, Violation};
 
 use crate::rules;
@@ -36,8 +35,6 @@ pub fn conclude(subject: &Subject, observed: &Observations, outcome: Outcome) ->
             if failure.notes.iter().any(|note| note == SIGNALLED_TWICE) {
                 failure.message.insert_str(0, "after a second SIGTERM, ");
             }
-            show_grace(subject, &failure.story, &mut failure.deadlines);
-            failure.nearest_pass.iter_mut().for_each(|pass| show_grace(subject, &pass.story, &mut pass.deadlines));
             Outcome::Failed(failure)
         }
     }
@@ -92,13 +89,8 @@ fn qualify(subject: &Subject, observed: &Observations, summary: &mut Summary) {
         (observed.last_line.is_some(), "in some runs the program ended by itself, before any signal"),
         (observed.reaction == Some(Reaction::DiedAtOnce), DIED_AT_ONCE),
     ];
-    summary.notes.extend(notes.into_iter().filter(|(applies, _)| *applies).map(|(_, note)| note.to_owned()));
-}
-
-/// The engine's one deadline is out of reach, as the grace is enforced outside it. A page shows the grace instead.
-fn show_grace(subject: &Subject, story: &[Entry], deadlines: &mut Vec<Due>) {
-    let Some(stop) = story.iter().find(|entry| entry.kind == EntryKind::Stop) else { return deadlines.clear() };
-    for due in deadlines {
-        (due.time, due.bound, due.origin) = (stop.time + subject.grace, subject.grace, "--grace".into());
+    for (_, note) in notes.into_iter().filter(|(applies, _)| *applies) {
+        summary.notes.push(note.into());
+        summary.caveats.push(note.into());
     }
 }

@@ -9,12 +9,15 @@ use std::rc::Rc;
 use std::sync::{Arc, PoisonError};
 
 pub use orderings::{SECOND_SIGNAL, Sweep};
+use winddown_harness::internal::{Expectation, SearchExt};
 use winddown_harness::{Outcome, Rule, Search, Violation};
 
+use crate::fakes;
+use crate::host::Programs;
 use crate::process::Session;
 use crate::settings::Subject;
+use crate::state::output::event_name;
 use crate::state::{Exec, Lines, Need, Run};
-use crate::{fakes, host};
 
 /// A run spends about half its time waiting for the program's own timers.
 const RUNS_PER_CORE: usize = 2;
@@ -32,8 +35,7 @@ pub fn run(exec: &Arc<Exec>, search: Search, sweep: Sweep) -> Outcome {
     let subject = exec.subject.clone();
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let threads = if subject.shares_state() { 1 } else { MOST_AT_ONCE.min(cores * RUNS_PER_CORE) };
-    let search =
-        host::with_orderings(search.threads(threads), move |baseline| orderings::list(&subject, sweep, baseline));
+    let search = search.threads(threads).listed(move |baseline| orderings::list(&subject, sweep, baseline));
 
     let needs = |need| exec.observed.lock().needs.contains(&need);
     let attempt = || make_runs(exec, search.clone());
@@ -48,7 +50,7 @@ pub fn run(exec: &Arc<Exec>, search: Search, sweep: Sweep) -> Outcome {
             if is_vacuous(&warm) && outcome.failure().is_some() && !is_vacuous(&outcome) { outcome } else { warm };
     }
     if outcome.failure().is_none() && needs(Need::Baseline) {
-        let baseline = make_runs(exec, host::with_orderings(Search::new().name("calm stop"), |_| Vec::new()));
+        let baseline = make_runs(exec, Search::new().name("baseline stop").listed(|_| Vec::new()));
         outcome = if baseline.failure().is_none() { attempt() } else { baseline };
     }
     if outcome.failure().is_none() && needs(Need::RealPolls) {
@@ -59,8 +61,10 @@ pub fn run(exec: &Arc<Exec>, search: Search, sweep: Sweep) -> Outcome {
 
 fn make_runs(exec: &Arc<Exec>, search: Search) -> Outcome {
     let (shared, provides) = (exec.clone(), exec.observed.lock().needs.clone());
-    let mut outcome =
-        host::search(search, move |host| make_run(&Rc::new(Run::new(host, shared.clone(), provides.clone()))));
+    let lines: Vec<String> = exec.subject.expect_lines.iter().map(|text| event_name(text)).collect();
+    let search = if lines.is_empty() { search } else { search.expecting(Expectation::Sequence(lines)) };
+    let make = move |controls| make_run(&Rc::new(Run::new(controls, shared.clone(), provides.clone())));
+    let mut outcome = search.run_on(move || Programs(make.clone()));
     if let Outcome::Failed(failure) = &mut outcome {
         conclusion::lead_with_early_failure(failure);
         if failure.rule == Rule::VACUOUS

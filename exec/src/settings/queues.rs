@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use winddown_harness::fake::World;
-use winddown_harness::file::{FileError, Scenario, Value};
+use winddown_harness::internal::{FileError, Scenario, Value};
 use winddown_scenarios::internal::QueueSetUp;
 
 use super::quoted;

@@ -3,7 +3,7 @@
 use clap::error::{ContextKind, ContextValue};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use winddown_harness::file::{FileError, Value};
+use winddown_harness::internal::{FileError, Value};
 
 use super::{Subject, quoted};
 

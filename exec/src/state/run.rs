@@ -13,11 +13,11 @@ use winddown_harness::fake::{Actor, World};
 
 use super::exec::Exec;
 use super::observations::Need;
-use crate::host::Host;
+use crate::host::Controls;
 use crate::settings::Behaviour;
 
 pub struct Run {
-    pub host: Host,
+    pub host: Controls,
     pub exec: Arc<Exec>,
     pub program: Actor,
     /// What earlier searches of the command turned out to need.
@@ -39,7 +39,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(host: Host, exec: Arc<Exec>, provides: BTreeSet<Need>) -> Run {
+    pub fn new(host: Controls, exec: Arc<Exec>, provides: BTreeSet<Need>) -> Run {
         Run {
             program: host.world().actor("program"),
             host,

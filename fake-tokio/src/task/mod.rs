@@ -31,7 +31,7 @@ where
 #[cfg(feature = "rt-multi-thread")]
 #[track_caller]
 pub fn block_in_place<F: FnOnce() -> R, R>(f: F) -> R {
-    match winddown_harness::fake::OrderedTask::current_actor() {
+    match winddown_harness::internal::OrderedTask::current_actor() {
         Some(_) => f(),
         None => tokio::task::block_in_place(f),
     }

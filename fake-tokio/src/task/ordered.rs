@@ -4,7 +4,7 @@ use std::panic::Location;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use winddown_harness::fake::OrderedTask;
+use winddown_harness::internal::OrderedTask;
 
 pin_project_lite::pin_project! {
     /// Outside a run it is the future and nothing more.

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::panic::Location;
 
-use crate::report::source_line;
-use crate::rule::Rule;
-use crate::sync::Shared;
-use crate::world::{Actor, InFlight, Site, World};
+use crate::model::rule::Rule;
+use crate::model::sync::Shared;
+use crate::model::text::source_line;
+use crate::model::trace::Site;
+use crate::world::{Actor, InFlight, World};
 
 /// Fails the run if something is used once its close has begun, or closed while a use is under way.
 ///
@@ -130,7 +131,7 @@ pub struct InUse {
 
 impl Drop for InUse {
     fn drop(&mut self) {
-        self.in_flight.world.checkpoint();
+        self.in_flight.world.yield_point();
         let under_way = &mut self.state.lock().under_way;
         if let Some(index) = under_way.iter().rposition(|site| std::ptr::eq(*site, self.site)) {
             under_way.swap_remove(index);

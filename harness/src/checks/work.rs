@@ -6,11 +6,13 @@ use std::future::{Future, IntoFuture};
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::{Item, listed};
-use crate::rule::{Rule, Violation};
-use crate::sync::Shared;
-use crate::time::Window;
-use crate::world::{Actor, InFlight, Site, Stage, World};
+use super::Item;
+use crate::model::rule::{Rule, Violation};
+use crate::model::sync::Shared;
+use crate::model::text::listed;
+use crate::model::time::Window;
+use crate::model::trace::Site;
+use crate::world::{Actor, InFlight, Stage, World};
 
 /// Stands in for a handler, or wraps the real one, and records each item's start, finish, failure and cancellation.
 ///

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::report::Printable;
+use crate::model::text::Printable;
 
 /// How many characters of the line are shown on each side of the fault.
 const CONTEXT: usize = 80;

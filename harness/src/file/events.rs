@@ -3,23 +3,25 @@
 use super::error::FileError;
 use super::scenario::Scenario;
 use super::value::{Data, Value};
+use crate::model::rule::Rule;
+use crate::model::script::Directive;
 use crate::report::Failure;
-use crate::rule::Rule;
-use crate::script::Directive;
-use crate::search::Census;
+use crate::search::KnownNames;
 
 impl Scenario {
-    /// A census of the events that the file names. Only runs can tell whether there are such events.
-    pub fn census(&self) -> Census {
+    /// Wants the events that the file names. Only runs can tell whether there are such events.
+    pub fn wanted_names(&self) -> KnownNames {
         let [required, _] = self.named_events();
-        Census::of(required)
+        let known = KnownNames::default();
+        required.into_iter().for_each(|(name, option)| known.want(name.text().unwrap_or_default(), option));
+        known
     }
 
     /// Refuses the file if it needs an event that no run had. Steps that are mere preferences get a note instead.
-    pub fn check_events(&self, census: &Census) -> Result<Vec<String>, FileError> {
-        let known = census.names();
-        let fault = |(name, option): &(&Value, usize)| match census.options(name.text().unwrap_or_default()) {
-            None => Some(name.unknown("event", known.iter().map(String::as_str))),
+    pub fn check_events(&self, known: &KnownNames) -> Result<Vec<String>, FileError> {
+        let seen = known.names();
+        let fault = |(name, option): &(&Value, usize)| match known.options(name.text().unwrap_or_default()) {
+            None => Some(name.unknown("event", seen.iter().map(String::as_str))),
             Some(options) if options <= *option => {
                 Some(name.error(format!("there is no option {option} here. The last is {}", options - 1)))
             }

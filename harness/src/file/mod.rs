@@ -17,9 +17,7 @@ mod store;
 mod value;
 mod write;
 
-pub use crate::report::destination::Format;
-pub use crate::search::Census;
 pub use error::FileError;
 pub use scenario::{Case, Scenario};
-pub use store::{Saved, Store};
+pub use store::Store;
 pub use value::{Table, Value};

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use super::error::FileError;
 use super::value::{Data, Table, Value};
 use super::{expect, parse, steps};
-use crate::checks::Expectation;
-use crate::script::Script;
-use crate::search::Search;
+use crate::model::expectation::Expectation;
+use crate::model::script::Script;
 
 pub(super) const VERSION: i128 = 1;
 pub(super) const OPENING_KEYS: [&str; 5] = ["version", "description", "subject", "mode", "steps"];
 /// The tables that say what the subject runs among. Other crates read them.
 pub(super) const SETTING_TABLES: [&str; 4] = ["queue", "process", "platform", "exec"];
 const SEARCH_KEYS: [&str; 4] = ["runs", "seed", "real_time", "exhaustive"];
+/// What a saved failure has if its run was not exact.
+pub(super) const INEXACT_SEARCH: &str = "
+[search]
+real_time = true
+";
 const MOST_SUBJECTS: usize = 1000;
 const MOST_RUNS: u64 = 100_000_000;
 
@@ -26,12 +30,12 @@ pub struct Scenario {
     cases: Vec<Case>,
     replays: bool,
     script: Script,
-    expectations: Vec<Expectation>,
+    pub(crate) expectations: Vec<Expectation>,
     pub(super) expected_events: Vec<Value>,
-    runs: Option<u64>,
-    seed: Option<u64>,
-    real_time: bool,
-    exhaustive: Option<u32>,
+    pub(crate) runs: Option<u64>,
+    pub(crate) seed: Option<u64>,
+    pub(crate) real_time: bool,
+    pub(crate) exhaustive: Option<u32>,
 }
 
 /// One subject of a file, and how it must fare.
@@ -123,14 +127,19 @@ impl Scenario {
         self.replays
     }
 
-    /// Whether its runs are on the real clock, as those of a command are.
-    pub fn is_real_time(&self) -> bool {
+    /// Whether other work on the machine could disturb its runs: they are on the real clock, as those of a command are.
+    pub fn needs_machine_alone(&self) -> bool {
         self.real_time || self.get("exec").is_some()
     }
 
     /// Whether shards can share its runs. They cannot share one ordering, or the duty to find a failure.
     pub fn is_divisible(&self) -> bool {
         !self.replays && self.exhaustive.is_none() && self.cases.iter().all(|case| case.breaks.is_none())
+    }
+
+    /// The first table that sets up a fake, a platform or a command.
+    pub(crate) fn set_up(&self) -> Option<&Value> {
+        SETTING_TABLES.into_iter().find_map(|key| self.get(key))
     }
 
     /// A value at the top of the file, such as the `queue`, `process`, `platform` or `exec` table.
@@ -148,16 +157,6 @@ impl Scenario {
             entries.push((Value::of_text("platform"), platform.clone()));
         }
         self
-    }
-
-    /// Adds the file's steps, expectations and settings to `search`.
-    pub fn configure(&self, search: Search) -> Search {
-        let search = self.expectations.iter().cloned().fold(search, Search::expect);
-        let search = self.runs.into_iter().fold(search, Search::runs);
-        let search = self.seed.into_iter().fold(search, Search::seed);
-        let search = self.exhaustive.into_iter().fold(search, Search::exhaustive);
-        let search = if self.real_time { search.real_time() } else { search };
-        if self.replays { search.replay(self.script.clone()) } else { search.script(self.script.clone()) }
     }
 }
 

@@ -2,8 +2,8 @@
 
 use super::error::FileError;
 use super::value::{Data, Value};
-use crate::script::{Directive, EventRef, Script};
-use crate::time::Brief;
+use crate::model::script::{Directive, EventRef, Script};
+use crate::model::time::Brief;
 
 const BARE: [(&str, Directive); 3] =
     [("stop", Directive::Stop), ("settle", Directive::Settle), ("if_possible", Directive::IfPossible)];

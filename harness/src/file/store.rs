@@ -7,29 +7,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::error::FileError;
 use super::scenario::Scenario;
-use crate::digest::Digest;
-use crate::report::{Failure, Outcome};
-use crate::rule::Rule;
+use crate::model::digest::Digest;
+use crate::model::rule::Rule;
+use crate::report::destination::file_name;
+use crate::report::{Failure, Outcome, Saved};
 
 /// These say nothing about an ordering, or would not recur in one run.
 const NOT_WORTH_SAVING: [Rule; 3] = [Rule::MISUSE, Rule::UNSUPPORTED, Rule::STATE_SURVIVES];
-const LONGEST_FILE_NAME: usize = 80;
-
-/// How a failure stands to the saved ones.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "state", rename_all = "snake_case"))]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Saved {
-    /// The search found it, and it is now in this file.
-    Written { path: String },
-    /// It is the saved failure in this file, and no search was needed.
-    Recurred { path: String },
-    /// The ordering in this file can no longer happen.
-    Stale { path: String },
-    /// The search found it, and this text could not be written to this file.
-    Unwritten { path: String, cause: String, text: String },
-}
 
 /// The saved failures of one test, or of one subject of a file.
 #[derive(Clone, Debug)]
@@ -43,14 +27,7 @@ impl Store {
 
     /// The store under `root` that these names lead to, a folder for each. They may hold any text.
     pub fn new<'a>(root: &Path, names: impl IntoIterator<Item = &'a str>) -> Store {
-        Store { folder: names.into_iter().fold(root.to_owned(), |folder, name| folder.join(Store::file_name(name))) }
-    }
-
-    /// A name for a file that is safe on every system. Different texts give different names.
-    pub fn file_name(text: &str) -> String {
-        let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-        let safe: String = text.chars().map(|c| if is_safe(c) { c } else { '-' }).take(LONGEST_FILE_NAME).collect();
-        if safe == text && !safe.is_empty() { safe } else { format!("{safe}.{:04x}", Digest::of(text).short()) }
+        Store { folder: names.into_iter().fold(root.to_owned(), |folder, name| folder.join(file_name(name))) }
     }
 
     /// Runs each saved file through `replay`. If none fails, makes the `search` and saves its failure.
@@ -99,10 +76,11 @@ impl Store {
     }
 
     fn save(&self, failure: &Failure, subject: &str, found_by: Option<&Scenario>) -> Option<Saved> {
-        let text = failure.to_scenario(subject, found_by).filter(|_| !NOT_WORTH_SAVING.contains(&failure.rule))?;
+        let text =
+            Scenario::text_of(failure, subject, found_by).filter(|_| !NOT_WORTH_SAVING.contains(&failure.rule))?;
         let lines = failure.script.iter().flat_map(|script| script.directives());
         let ordering = Digest::of(&lines.map(ToString::to_string).collect::<String>());
-        let stem = Store::file_name(&failure.rule.name().replace(' ', "-"));
+        let stem = file_name(&failure.rule.name().replace(' ', "-"));
         let path = |copy: u64| self.folder.join(format!("{stem}-{:08x}.toml", ordering.with(copy).0 as u32));
         // What is past the format's limits would fail every later run of the test as a bad file.
         let readable = Scenario::parse(&path(0), &text).map_err(|error| io::Error::other(error.message));

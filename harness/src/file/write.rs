@@ -2,41 +2,41 @@
 
 use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 
-use super::scenario::{SETTING_TABLES, Scenario, VERSION};
+use super::scenario::{INEXACT_SEARCH, SETTING_TABLES, Scenario, VERSION};
 use super::steps;
 use super::value::{Data, Value};
-use crate::report::{Failure, Printable, timeline};
+use crate::model::text::Printable;
+use crate::report::{Failure, timeline};
 
-impl Failure {
-    /// The text of a scenario file that replays this failure on `subject`, unless it has no ordering.
+impl Scenario {
+    /// The text of a scenario file that replays `failure` on `subject`, unless it has no ordering.
     ///
     /// It takes over the fakes, platform, command and expectations of the file that it was found by, if one.
-    #[doc(hidden)]
-    pub fn to_scenario(&self, subject: &str, found_by: Option<&Scenario>) -> Option<String> {
+    pub fn text_of(failure: &Failure, subject: &str, found_by: Option<&Scenario>) -> Option<String> {
         let inherited = |key| found_by.and_then(|scenario| scenario.get(key));
         let mut text = format!("version = {VERSION}\n");
-        let description = format!("{}: {}", self.rule, self.message);
+        let description = format!("{}: {}", failure.rule, failure.message);
         text += &format!("description = {}\n", quoted(&description));
         if inherited("exec").is_none() {
             text += &format!("subject = {}\n", quoted(subject));
         }
         text += "mode = \"replay\"\nsteps = [\n";
-        if let Data::List(steps) = steps::write(self.script.as_ref()?).data {
+        if let Data::List(steps) = steps::write(failure.script.as_ref()?).data {
             text.extend(steps.iter().map(|step| format!("    {},\n", inline(step))));
         }
         text += "]\n";
         if let Some(name) = inherited("platform").filter(|platform| !platform.is_table()) {
             text += &format!("platform = {}\n", inline(name));
         }
-        if self.level.real_time {
-            text += "\n[search]\nreal_time = true\n";
+        if !failure.level.is_exact() {
+            text += INEXACT_SEARCH;
         }
         for key in SETTING_TABLES.into_iter().chain(["expect"]) {
             text.extend(inherited(key).map(|table| section(key, table)));
         }
-        if !self.story.is_empty() {
+        if !failure.story.is_empty() {
             text += "\n# The run that failed:\n#\n";
-            text.extend(timeline(self).lines().skip(1).map(|line| format!("# {}\n", line.trim_end())));
+            text.extend(timeline(failure).lines().skip(1).map(|line| format!("# {}\n", line.trim_end())));
         }
         Some(text)
     }

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use crate::model::digest::Digest;
+
 use crate::file::Scenario;
 
 /// The mark of a format lies within this many bytes of a file's start.
@@ -55,4 +57,35 @@ impl Format {
 
 fn about(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+}
+
+const LONGEST_FILE_NAME: usize = 80;
+
+/// A name for a file that is safe on every system. Different texts give different names.
+pub fn file_name(text: &str) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    let safe: String = text.chars().map(|c| if is_safe(c) { c } else { '-' }).take(LONGEST_FILE_NAME).collect();
+    if safe == text && !safe.is_empty() { safe } else { format!("{safe}.{:04x}", Digest::of(text).short()) }
+}
+
+/// The test targets of a package may have tests of the same name. Cargo names a binary `target-hash`.
+pub(crate) fn test_target() -> Option<String> {
+    let program = std::env::current_exe().ok()?;
+    let stem = Path::new(&program).file_stem()?.to_str()?;
+    let is_hash = |hash: &str| hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    Some(stem.rsplit_once('-').filter(|(_, hash)| is_hash(hash)).map_or(stem, |(target, _)| target).to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::file_name;
+
+    #[test]
+    fn no_name_leads_out_of_the_folder() {
+        for name in ["..", "/etc", "a/../..", "", "C:\\", &"x".repeat(999)] {
+            let safe = file_name(name);
+            assert!(!safe.contains(['/', '\\', ':']) && !safe.contains("..") && safe.len() < 100, "{safe}");
+        }
+        assert_ne!(file_name("a/b"), file_name("a:b"));
+    }
 }

@@ -1,12 +1,11 @@
 //! A failure, as a value.
 
-use super::run::{Due, Passing};
+use super::passing::Passing;
 use super::story::{Entry, story};
 use super::summary::Level;
-use crate::file::Saved;
-use crate::rule::{Rule, Violation};
-use crate::script::Script;
-use crate::world::state::State;
+use crate::model::recording::{Due, Recording};
+use crate::model::rule::{Rule, Violation};
+use crate::model::script::Script;
 
 /// A broken rule, the story of the run that broke it, and how to replay that run.
 ///
@@ -65,6 +64,22 @@ pub struct Recurrence {
     pub reruns: u32,
 }
 
+/// How a failure stands to the saved ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize), serde(tag = "state", rename_all = "snake_case"))]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Saved {
+    /// The search found it, and it is now in this file.
+    Written { path: String },
+    /// It is the saved failure in this file, and no search was needed.
+    Recurred { path: String },
+    /// The ordering in this file can no longer happen.
+    Stale { path: String },
+    /// The search found it, and this text could not be written to this file.
+    Unwritten { path: String, cause: String, text: String },
+}
+
 impl Failure {
     /// Fails the test with this report.
     pub(crate) fn raise(&self) -> ! {
@@ -74,24 +89,29 @@ impl Failure {
         std::panic::resume_unwind(Box::new(report))
     }
 
-    /// The failure of the run that `state` has just ended.
-    pub(crate) fn of_run(state: &State) -> Failure {
-        let mut first = state.violations[0].clone();
-        if let Some(more) = state.postscript.as_ref().map(|write| write()).filter(|more| !more.is_empty()) {
+    /// Of a run that has failed.
+    pub(crate) fn of_run(run: &Recording) -> Failure {
+        let mut first = run.verdict.violations[0].clone();
+        if let Some(more) = run.verdict.postscript.as_ref().map(|write| write()).filter(|more| !more.is_empty()) {
             first.detail = Some(first.detail.map_or(more.clone(), |detail| format!("{detail}\n{more}")));
         }
-        let mut also = state.violations[1..].to_vec();
+        let mut also = run.verdict.violations[1..].to_vec();
         also.dedup_by(|a, b| a.message == b.message);
         Failure {
             also,
-            notes: state.notes.clone(),
-            story: story(state),
-            deadlines: state.backdrop.deadlines.clone(),
-            off_script: state.run.stop.is_some() && state.script.owes_stop(),
-            level: Level::of(state),
-            script: Some(state.lasting_ops().iter().map(|op| state.names.directive(op)).collect()),
+            notes: run.verdict.notes.clone(),
+            story: story(run),
+            deadlines: run.annotations.deadlines.clone(),
+            off_script: run.stop.is_some() && run.script.owes_stop,
+            level: Level::of(&run.profile, run.uses_drop_in),
+            script: Some(run.to_script()),
             ..Failure::from(first)
         }
+    }
+
+    /// The verdict on a run that belongs to no search. A failure has no script, since none could replay it.
+    pub(crate) fn of_standalone(run: &Recording) -> Result<(), Box<Failure>> {
+        if run.failed() { Err(Box::new(Failure { script: None, ..Failure::of_run(run) })) } else { Ok(()) }
     }
 }
 

@@ -1,28 +1,26 @@
 //! What a search gives back, down to the lines of a story. Each form of output renders these values.
 
 pub(crate) mod destination;
-mod diff;
 mod failure;
-mod html;
-mod run;
-pub(crate) mod source_line;
+pub(crate) mod html;
+mod passing;
 mod story;
 mod summary;
-pub(crate) mod text;
+mod text;
 
 use std::fmt;
 
-pub(crate) use diff::diff;
-pub use failure::{Failure, Recurrence};
+pub use failure::{Failure, Recurrence, Saved};
 pub use html::Page;
-pub use run::{Due, Passing};
-pub(crate) use source_line::source_line;
+pub use passing::Passing;
+pub(crate) use story::story;
 pub use story::{Entry, EntryKind};
-pub(crate) use story::{fingerprint, story};
-pub use summary::{Count, Level, Summary, Worst};
-pub(crate) use text::{Printable, timeline};
+pub use summary::{Count, Level, Summary};
+pub(crate) use text::timeline;
 
-pub use crate::file::Saved;
+pub use crate::model::findings::Worst;
+pub use crate::model::recording::Due;
+use crate::model::rule::Rule;
 
 /// The verdict of a search.
 #[derive(Clone, Debug)]
@@ -74,7 +72,7 @@ impl Outcome {
     /// # Panics
     /// Unless the search broke `rule`.
     #[track_caller]
-    pub fn unwrap_broken(self, rule: crate::Rule) -> Failure {
+    pub fn unwrap_broken(self, rule: Rule) -> Failure {
         let failure = self.unwrap_failed();
         assert!(failure.rule == rule, "expected \"{rule}\", but the search failed otherwise:\n\n{failure}");
         failure
@@ -94,9 +92,4 @@ impl fmt::Display for Outcome {
             Outcome::Failed(failure) => failure.fmt(f),
         }
     }
-}
-
-#[cfg(feature = "serde")]
-fn as_millis<S: serde::Serializer>(time: &std::time::Duration, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_u64(crate::time::millis(*time))
 }

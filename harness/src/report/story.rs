@@ -2,11 +2,9 @@
 
 use std::time::Duration;
 
-use crate::digest::Digest;
-use crate::report::source_line;
-use crate::world::names::Kind;
-use crate::world::state::State;
-use crate::world::trace::{Event, LogLine};
+use crate::model::names::Kind;
+use crate::model::recording::Recording;
+use crate::model::trace::{Event, LogLine};
 
 /// One line of a story.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,7 +12,7 @@ use crate::world::trace::{Event, LogLine};
 #[non_exhaustive]
 pub struct Entry {
     /// When it happened, from the start of the run.
-    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "super::as_millis"))]
+    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "crate::model::wire::millis::serialize"))]
     pub time: Duration,
     /// What sort of line it is.
     pub kind: EntryKind,
@@ -58,37 +56,39 @@ pub enum EntryKind {
     Log,
 }
 
-/// Without `narrated` the events have no words, and their names must do.
-pub(crate) fn story(state: &State) -> Vec<Entry> {
+/// In a run without text the events have no words, and their names must do.
+pub(crate) fn story(run: &Recording) -> Vec<Entry> {
     let entry = |event: &Event| {
-        let (subject, name) = (&event.subject, state.names.of(event.key.kind));
-        let actor = state.names.of_actor(subject.actor);
-        let told = subject.told.as_deref();
+        let (details, name) = (&event.details, run.names.of(event.key.kind));
+        let actor = run.names.of_actor(details.actor);
+        let description = details.description.as_deref();
         let (kind, what) = match event.key.kind {
             Kind::START | Kind::LISTEN | Kind::SETTLED => return None,
             Kind::STOP => (EntryKind::Stop, "shutdown requested".into()),
             Kind::KILL => (EntryKind::Kill, "program killed".into()),
-            Kind::RETURN => (EntryKind::Exit, told.map_or("returns".into(), |told| told.text.clone())),
-            _ => match told {
-                Some(told) => (EntryKind::Event, told.text.clone()),
-                None if state.narrated => return None,
-                None => (EntryKind::Event, subject.item.map_or(name.to_string(), |item| format!("{name} #{item}"))),
+            Kind::RETURN => {
+                (EntryKind::Exit, description.map_or("returns".into(), |description| description.text.clone()))
+            }
+            _ => match description {
+                Some(description) => (EntryKind::Event, description.text.clone()),
+                None if run.with_text => return None,
+                None => (EntryKind::Event, details.item.map_or(name.to_string(), |item| format!("{name} #{item}"))),
             },
         };
         Some(Entry {
             time: Duration::from_millis(event.time),
             kind,
-            who: told.and_then(|told| told.task.clone()).unwrap_or_else(|| actor.to_owned()),
+            who: description.and_then(|description| description.task.clone()).unwrap_or_else(|| actor.to_owned()),
             what,
             event: name.to_string(),
             nth: event.key.nth,
-            item: subject.item,
-            site: subject.site.map(source_line),
-            phase: state.backdrop.phase_of(subject.actor),
+            item: details.item,
+            site: details.place.map(|place| place.to_string()),
+            phase: run.annotations.phases.get(&details.actor).cloned(),
         })
     };
-    let (mut entries, mut log) = (Vec::new(), state.trace.log.iter().zip(1..).peekable());
-    for (event, so_far) in state.trace.events.iter().zip(1..) {
+    let (mut entries, mut log) = (Vec::new(), run.trace.log.iter().zip(1..).peekable());
+    for (event, so_far) in run.trace.events.iter().zip(1..) {
         entries.extend(entry(event));
         entries.extend(std::iter::from_fn(|| log.next_if(|(line, _)| line.after == so_far)).map(logged));
     }
@@ -99,21 +99,12 @@ fn logged((line, nth): (&LogLine, u32)) -> Entry {
     Entry {
         time: Duration::from_millis(line.time),
         kind: EntryKind::Log,
-        who: line.told.task.clone().unwrap_or_else(|| "log".into()),
-        what: line.told.text.clone(),
+        who: line.description.task.clone().unwrap_or_else(|| "log".into()),
+        what: line.description.text.clone(),
         event: "log".into(),
         nth,
         item: None,
-        site: line.site.clone(),
+        site: line.place.clone(),
         phase: None,
     }
-}
-
-/// Equal for runs that tell the same story, in any process. Real times differ anyway, so they are left out.
-pub(crate) fn fingerprint(state: &State) -> Digest {
-    let verdict = Digest::of(state.violations.first().map_or("", |violation| violation.rule.name()));
-    state.trace.events.iter().fold(verdict, |digest, event| {
-        let time = if state.real_time { 0 } else { event.time };
-        digest.with(state.names.digest(event.key.kind)).with(time).with(event.subject.item.unwrap_or(u64::MAX))
-    })
 }

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::Printable;
-use crate::time::Brief;
-use crate::world::state::State;
+use crate::model::findings::Worst;
+use crate::model::profile::Profile;
+use crate::model::text::Printable;
+use crate::model::time::Brief;
 
 /// What a passing search covered.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -17,15 +18,24 @@ pub struct Summary {
     /// How many of them saw the stop request.
     pub stopped_runs: u64,
     /// The earliest time at which a stop request landed.
-    #[cfg_attr(feature = "serde", serde(rename = "first_stop_ms", serialize_with = "super::as_millis"))]
+    #[cfg_attr(
+        feature = "serde",
+        serde(rename = "first_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
+    )]
     pub first_stop: Duration,
     /// The latest.
-    #[cfg_attr(feature = "serde", serde(rename = "last_stop_ms", serialize_with = "super::as_millis"))]
+    #[cfg_attr(
+        feature = "serde",
+        serde(rename = "last_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
+    )]
     pub last_stop: Duration,
     /// The longest time from the stop request to the end of the last bounded wait, or else of the test body.
-    #[cfg_attr(feature = "serde", serde(rename = "slowest_stop_ms", serialize_with = "super::as_millis"))]
+    #[cfg_attr(
+        feature = "serde",
+        serde(rename = "slowest_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
+    )]
     pub slowest_stop: Duration,
-    /// How many distinct moments the calm run has.
+    /// How many distinct moments the baseline run has.
     pub moments: u64,
     /// At how many of them the stop request was tried.
     pub moments_swept: u64,
@@ -58,31 +68,6 @@ pub struct Count {
     pub count: u64,
 }
 
-/// The longest that something took in any run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Worst {
-    /// What was measured, such as `stop on kubernetes`.
-    pub name: String,
-    /// How long it took.
-    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "super::as_millis"))]
-    pub time: Duration,
-    /// The words that follow the time, such as `of 30s: preStop 5s, job 1s`.
-    pub detail: String,
-}
-
-impl Worst {
-    /// Adds this to `known`, unless that has a case of this name that is as bad.
-    pub(crate) fn join(self, known: &mut Vec<Worst>) {
-        match known.binary_search_by(|case| case.name.cmp(&self.name)) {
-            Ok(index) if known[index].time < self.time => known[index] = self,
-            Ok(_) => {}
-            Err(index) => known.insert(index, self),
-        }
-    }
-}
-
 impl Summary {
     /// How many stop requests met this operation in flight.
     pub fn stops_during(&self, operation: &str) -> u64 {
@@ -113,7 +98,7 @@ impl fmt::Display for Summary {
             let (first, last) = (Brief(self.first_stop), Brief(self.last_stop));
             write!(f, "\n  stop requests: {}, from {first} to {last}", self.stopped_runs)?;
             if self.moments_swept > 0 {
-                write!(f, ", at {} of the calm run's {} distinct moments", self.moments_swept, self.moments)?;
+                write!(f, ", at {} of the baseline run's {} distinct moments", self.moments_swept, self.moments)?;
             }
             write!(f, "\n  slowest stop: {}", Brief(self.slowest_stop))?;
         }
@@ -145,8 +130,13 @@ pub struct Level {
 }
 
 impl Level {
-    pub(crate) fn of(state: &State) -> Level {
-        Level { hooked: cfg!(tokio_unstable), drop_in: state.run.uses_drop_in, real_time: state.real_time }
+    pub(crate) fn of(profile: &Profile, drop_in: bool) -> Level {
+        Level { hooked: cfg!(tokio_unstable), drop_in, real_time: !profile.owns_clock }
+    }
+
+    /// Whether the same choices give the same run.
+    pub(crate) fn is_exact(&self) -> bool {
+        !self.real_time
     }
 }
 

@@ -3,44 +3,15 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use super::failure::{Failure, Recurrence};
+use super::failure::{Failure, Recurrence, Saved};
 use super::story::{Entry, EntryKind};
-use crate::file::Saved;
-use crate::time::Brief;
+use crate::model::text::Printable;
+use crate::model::time::Brief;
 
 /// A longer story keeps only the lines about the item, around the stop request and at the end, and those that
 /// repeat no earlier line if they are few.
 const LONGEST_STORY: usize = 30;
 const WIDEST_TEXT: usize = 60;
-
-/// Shows text that came from a user or a program, on one line and with nothing that a terminal would obey.
-#[derive(Clone, Copy, Debug)]
-pub struct Printable<'a>(pub &'a str);
-
-impl Printable<'_> {
-    /// Whether it is shown as an escape: a control character, one that breaks or reorders a line, or one that XML bans.
-    pub fn escapes(c: char) -> bool {
-        let is_layout =
-            matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{206f}');
-        c.is_control() || is_layout || matches!(c, '\u{200b}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    }
-
-    /// Shows text of several lines. Each is indented, so that none can pass for a line of the report, such as `replay:`.
-    pub fn indented(self) -> String {
-        let indent = |line: &str| if line.is_empty() { String::new() } else { format!("  {}", Printable(line)) };
-        without_colour(self.0).lines().map(indent).collect::<Vec<_>>().join("\n")
-    }
-}
-
-impl fmt::Display for Printable<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::with_capacity(self.0.len());
-        for c in self.0.chars() {
-            if Printable::escapes(c) { write!(text, "{}", c.escape_debug())? } else { text.push(c) }
-        }
-        f.pad(&text)
-    }
-}
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -70,8 +41,8 @@ pub(super) fn origin(failure: &Failure) -> Option<String> {
         (Some(Saved::Recurred { .. }), ..) => Some(format!("a saved failure is back, ahead of the search ({level})")),
         (Some(Saved::Stale { .. }), ..) => None,
         (_, Some(_), _) if failure.replayed => Some(format!("in the pinned ordering ({level})")),
-        // A run on the real clock costs too much to shrink far, if at all.
-        (_, Some(_), _) if level.real_time => Some(format!("found in run {runs} ({level})")),
+        // A run that is not exact costs too much to shrink far, if at all.
+        (_, Some(_), _) if !level.is_exact() => Some(format!("found in run {runs} ({level})")),
         (_, Some(_), 1) => Some(format!("found in run {runs}, shrunk to 1 step ({level})")),
         (_, Some(_), steps) => Some(format!("found in run {runs}, shrunk to {steps} steps ({level})")),
         (_, None, _) => (*runs > 0).then(|| format!("after {runs} runs ({level})")),
@@ -80,7 +51,7 @@ pub(super) fn origin(failure: &Failure) -> Option<String> {
 
 /// The notes, the advice, the files, and last the command to run next.
 pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
-    let recurrence = failure.recurrence.map(|seen| recurrence(seen, failure.level.real_time));
+    let recurrence = failure.recurrence.map(|seen| recurrence(seen, failure.level.is_exact()));
     let notes = failure.notes.iter().chain(&recurrence);
     let mut lines: Vec<String> = notes.map(|note| format!("note: {}", Printable(note))).collect();
     let is_stale = matches!(failure.saved, Some(Saved::Stale { .. }));
@@ -102,22 +73,10 @@ pub(super) fn closing_lines(failure: &Failure) -> Vec<String> {
     lines
 }
 
-/// Drops the colour codes that `pretty_assertions` puts in a diff or in a panic's message.
-pub(super) fn without_colour(text: &str) -> String {
-    let mut pieces = text.split("\x1b[");
-    let first = pieces.next().into_iter();
-    let is_parameter = |c: char| c.is_ascii_digit() || c == ';';
-    let rest = pieces.flat_map(|piece| match piece.trim_start_matches(is_parameter).strip_prefix('m') {
-        Some(text) => ["", text],
-        None => ["\x1b[", piece],
-    });
-    first.chain(rest).collect()
-}
-
-fn recurrence(Recurrence { recurred, reruns }: Recurrence, real_time: bool) -> String {
-    let cause = match real_time {
-        true => "in real time",
-        false => {
+fn recurrence(Recurrence { recurred, reruns }: Recurrence, is_exact: bool) -> String {
+    let cause = match is_exact {
+        false => "in real time",
+        true => {
             "with the same choices: the program tosses coins of its own (`select!`, `HashMap`, `rand`), so a replay retries"
         }
     };
@@ -179,12 +138,4 @@ pub(super) fn worth_showing(story: &[Entry], item: Option<u64>) -> Vec<bool> {
         firsts.into_iter().for_each(|index| kept[index] = true);
     }
     kept
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn only_colour_codes_are_dropped() {
-        assert_eq!(super::without_colour("\x1b[1;31mred\x1b[0m \x1b[2Kitem 3"), "red \x1b[2Kitem 3");
-    }
 }

@@ -1,141 +1,163 @@
-//! Makes one run after another on a worker thread.
+//! Makes one run after another on a worker's host, and keeps what lives for the whole search.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::settings::{Mode, Settings};
-use super::watchdog::Post;
-use crate::digest::Digest;
-use crate::runtime::{Host, SpinPolicy};
-use crate::world::coins::Coins;
-use crate::world::names::Op;
-use crate::world::plan::Plan;
-use crate::world::state::State;
-use crate::world::{Driver, World};
+use super::budget::{self, Budget};
+use super::random_ids::IdFinder;
+use super::verdict::Counterexample;
+use super::{Settings, control};
+use crate::hosts::Host;
+use crate::model::findings::Findings;
+use crate::model::names::Names;
+use crate::model::plan::{Context, Plan};
+use crate::model::profile::{Cost, Profile};
+use crate::model::recording::Recording;
 
-/// Under the paused clock one is enough. On the real one, a run may differ from the last.
+/// One is enough where runs repeat. Elsewhere a run may differ from the last.
 const MOST_CONTROLS: usize = 3;
 
-pub(crate) type Execute = Arc<dyn Fn(&Driver, &mut Host) + Send + Sync>;
+/// What the workers of one search share.
+pub(super) struct Team {
+    last_needed: AtomicU64,
+    machine: RwLock<()>,
+}
 
-pub(crate) struct Runner<'a> {
-    pub(crate) settings: &'a Settings,
-    pub(crate) post: &'a Post,
-    execute: &'a Execute,
-    /// Away in a world during a run.
-    state: Option<Box<State>>,
-    pub(super) script: Vec<Op>,
-    /// What the census has been told.
-    counted: Vec<usize>,
-    spin: SpinPolicy,
-    spin_failure_confirmed: bool,
-    /// The cost of the runs so far.
-    pub(crate) beats: u64,
+impl Default for Team {
+    fn default() -> Team {
+        Team { last_needed: AtomicU64::new(u64::MAX), machine: RwLock::default() }
+    }
+}
+
+impl Team {
+    /// Once a run has failed, later ones cannot change the verdict.
+    pub(super) fn needs(&self, run: u64) -> bool {
+        run <= self.last_needed.load(Relaxed)
+    }
+
+    pub(super) fn end_after(&self, run: u64) {
+        self.last_needed.fetch_min(run, Relaxed);
+    }
+
+    pub(super) fn share_machine(&self) -> RwLockReadGuard<'_, ()> {
+        self.machine.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs that cost seconds are confirmed alone, so that neither load nor a clash with another explains a failure.
+    pub(super) fn take_machine(&self, profile: &Profile) -> Option<RwLockWriteGuard<'_, ()>> {
+        (profile.cost == Cost::Seconds).then(|| self.machine.write().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// What the watchdog reports, should the worker block.
+#[derive(Default)]
+pub(super) struct WorkerStatus {
+    /// The number of the search's run that is under way.
+    pub(super) run: AtomicU64,
+    /// The best account so far of a failure that is being looked into.
+    pub(super) best: Mutex<Option<Counterexample>>,
+}
+
+pub(super) struct Runner<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) team: &'a Team,
+    pub(super) status: &'a WorkerStatus,
+    pub(super) profile: Profile,
+    pub(super) budget: Budget,
+    host: Box<dyn Host + Send>,
+    context: Context,
+    ids: IdFinder,
+    /// By kind, the most options that the search's [`KnownNames`](super::KnownNames) have heard of from this worker.
+    told: Vec<usize>,
+    work: u64,
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(settings: &'a Settings, execute: &'a Execute, post: &'a Post) -> Runner<'a> {
-        let mut state = State::new(settings.real_time);
-        let script = state.names.compile(&settings.script);
-        let (spin, state) = (SpinPolicy::Unexpected, Some(state));
+    pub(super) fn new(
+        settings: &'a Settings,
+        host: Box<dyn Host + Send>,
+        team: &'a Team,
+        status: &'a WorkerStatus,
+    ) -> Runner<'a> {
+        let (expectations, without_fast_paths) = (settings.expectations.clone(), settings.without_fast_paths);
+        let mut context = Context { expectations, without_fast_paths, ..Context::default() };
+        context.script = context.names.compile(&settings.script);
+        let (profile, budget) = (host.profile(), Budget::of(&host.profile()));
         Runner {
             settings,
-            post,
-            execute,
-            state,
-            script,
-            counted: Vec::new(),
-            spin,
-            spin_failure_confirmed: false,
-            beats: 0,
+            team,
+            status,
+            profile,
+            budget,
+            host,
+            context,
+            ids: IdFinder::default(),
+            told: Vec::new(),
+            work: 0,
         }
     }
 
-    /// What the latest run left.
-    pub(crate) fn state(&mut self) -> &mut State {
-        self.state.as_mut().expect("no run is under way")
-    }
-
-    /// Makes the run that `plan` gives. One that spins may be made more than once.
-    pub(crate) fn run(&mut self, plan: &dyn Fn() -> Plan) -> &mut State {
-        self.run_tossing(None, plan)
-    }
-
-    /// Given a `round`, the coins that the plan leaves open are tossed, differently in each round.
-    pub(crate) fn run_tossing(&mut self, round: Option<u64>, plan: &dyn Fn() -> Plan) -> &mut State {
-        self.state().anyway.clear();
+    /// Makes the run that `plan` asks for. If it fails for something that happens with no stop request too, that is
+    /// excused and the run is made again.
+    pub(super) fn run(&mut self, plan: &Plan) -> Recording {
+        let (mut run, mut happens_anyway) = (self.run_once(plan), Vec::new());
         for _ in 0..MOST_CONTROLS {
-            self.judge(round, plan);
-            if !self.control() {
-                return self.state();
+            let Some(control) = control::plan(&run) else { break };
+            let script = std::mem::take(&mut self.context.script);
+            let excused = control::shared_effects(&run, &self.run_once(&control));
+            self.context.script = script;
+            if excused.is_empty() {
+                break;
             }
+            happens_anyway.extend(excused);
+            run = self.run_once(&Plan { happens_anyway: happens_anyway.clone(), ..plan.clone() });
         }
-        self.judge(round, plan);
-        self.state()
+        run
     }
 
-    /// Says whether the latest run failed for something that happens without the stop request too. If not, that run is
-    /// the latest again.
-    fn control(&mut self) -> bool {
-        let state = self.state();
-        let Some(plan) = state.control_plan() else { return false };
-        let mut control = State::new(state.real_time);
-        std::mem::swap(&mut control.names, &mut state.names);
-        let mut failed = self.state.replace(control).expect("no run is under way");
-        let script = std::mem::take(&mut self.script);
-        self.run_steadily(None, true, &plan);
-        self.script = script;
-        let control = self.state();
-        let known = failed.anyway.len();
-        failed.anyway.extend(failed.effects.iter().filter(|effect| control.had(**effect)));
-        std::mem::swap(&mut control.names, &mut failed.names);
-        self.state.insert(failed).anyway.len() > known
-    }
-
-    /// A tear-down must not see what leftover tasks do, and other checks must. So a run with both is made once for each.
-    fn judge(&mut self, round: Option<u64>, plan: &dyn Fn() -> Plan) {
-        self.run_steadily(round, false, plan);
-        if self.state().violations.is_empty() && self.state().run.leftovers_unseen {
-            self.run_steadily(round, true, plan);
+    fn run_once(&mut self, plan: &Plan) -> Recording {
+        let mut run = self.host.run(&self.context, plan);
+        self.work += budget::work(&run);
+        if let Some(known) = &self.settings.known_names {
+            known.add(&run, &mut self.told);
         }
+        self.context.learn(&mut run);
+        self.ids.learn(&run, &mut self.context.names);
+        run
     }
 
-    fn run_steadily(&mut self, round: Option<u64>, torn_down: bool, plan: &dyn Fn() -> Plan) {
-        let seed = round.map(|round| Digest::EMPTY.with(self.settings.seed).with(round).0);
-        let enumerated = seed.is_some() && matches!(self.settings.mode, Mode::Exhaustive(_));
-        let mut confirming = false;
-        loop {
-            self.state().coins = Coins { tosser: seed.map(fastrand::Rng::with_seed), enumerated };
-            let spun = self.attempt(plan(), torn_down);
-            let failed = !self.state().violations.is_empty();
-            self.spin = match self.spin {
-                SpinPolicy::Unexpected if spun => SpinPolicy::Eager,
-                SpinPolicy::Eager if spun && failed && !self.spin_failure_confirmed => {
-                    confirming = true;
-                    SpinPolicy::Patient
-                }
-                // The failure is real, and the cheaper policy will do for shrinking it.
-                SpinPolicy::Patient if confirming && failed => {
-                    self.spin_failure_confirmed = true;
-                    SpinPolicy::Eager
-                }
-                _ => return,
-            };
+    /// What the runs so far have cost.
+    pub(super) fn work(&self) -> u64 {
+        self.work
+    }
+
+    pub(super) fn names(&mut self) -> &mut Arc<Names> {
+        &mut self.context.names
+    }
+
+    pub(super) fn findings(&self) -> &Findings {
+        &self.context.findings
+    }
+
+    pub(super) fn caveat(&mut self, caveat: String) {
+        Arc::make_mut(&mut self.context.findings).caveats.push(caveat);
+    }
+
+    pub(super) fn drop_users_script(&mut self) {
+        self.context.script.clear();
+    }
+
+    pub(super) fn has_found_random_ids(&self) -> bool {
+        self.ids.has_found
+    }
+
+    /// Says whether there were any.
+    pub(super) fn forget_runs_with_random_ids(&mut self) -> bool {
+        let found = std::mem::take(&mut self.ids.has_found);
+        if found {
+            self.context.findings = Arc::default();
+            self.team.last_needed.store(u64::MAX, Relaxed);
         }
-    }
-
-    fn attempt(&mut self, plan: Plan, torn_down: bool) -> bool {
-        let mut state = self.state.take().expect("no run is under way");
-        state.begin(self.script.clone(), plan);
-        let driver = Driver(World::new(state));
-        self.post.watch(driver.world());
-        let mut host = Host { spin: self.spin, spun: false, torn_down };
-        self.settings.expectations.iter().for_each(|expected| expected.clone().apply(driver.world()));
-        (self.execute)(&driver, &mut host);
-        driver.finish();
-        let state = driver.world().retire();
-        self.beats += state.run.beat + state.run.polls / 2 + 1;
-        self.settings.census.iter().for_each(|census| census.add(&state, &mut self.counted));
-        self.state = Some(state);
-        host.spun
+        found
     }
 }

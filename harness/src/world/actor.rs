@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::World;
-use super::deadline::vacate;
 use super::event::NewEvent;
-use super::names::ActorId;
-use super::state::{Activity, Goal};
+use super::state::State;
 use super::step::{NewStep, Turn};
-use super::trace::{Site, Subject, Told};
-use crate::rule::{Rule, Violation};
-use crate::time::Window;
+use crate::model::findings::Goal;
+use crate::model::names::{ActorId, Kind};
+use crate::model::recording::Effect;
+use crate::model::rule::{Rule, Violation};
+use crate::model::time::Window;
+use crate::model::trace::Site;
 
 /// A named party to a run, such as one queue or one child process.
 ///
@@ -23,9 +24,19 @@ pub struct Actor {
     name: Arc<str>,
 }
 
+/// How a coin fell. See [`Actor::coin`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Toss {
+    /// The side, from 0.
+    pub side: usize,
+    /// Whether the run's script would name this toss. In a shrunk failure, that means that the failure rests on it.
+    pub deviates: bool,
+}
+
 impl Actor {
     pub(super) fn new(world: World, name: &str) -> Actor {
-        let known = world.with(|state| Some(state.names.actor(name)));
+        let known = world.with(|state| Some(state.actor(name)));
         let (id, name) = known.unwrap_or_else(|| (ActorId::TEST, name.into()));
         Actor { world, id, name }
     }
@@ -42,8 +53,8 @@ impl Actor {
 
     /// Starts to describe something that is happening now.
     pub fn event(&self, name: &'static str) -> NewEvent<'_> {
-        self.world.checkpoint();
-        NewEvent { actor: self, name, subject: Subject::new(self.id) }
+        self.world.yield_point();
+        NewEvent::new(self, name)
     }
 
     /// Starts to describe something that will happen within `window`, at a moment that the search picks.
@@ -58,25 +69,38 @@ impl Actor {
         Turn::new(self, name, site)
     }
 
-    /// Gives a number below `options`, picked by the search. Option 0 is the calm one.
+    /// Gives a number below `options`, picked by the search. The baseline run takes option 0.
     #[track_caller]
     pub fn choose(&self, name: &'static str, options: usize) -> usize {
         assert!(options > 0, "winddown: a choice of {} has no options", self.name);
-        self.pick(name, options, false)
+        self.among(name, options, |state, kind| state.steering.choose(&mut state.record, kind, options, false))
     }
 
     /// Like [`Actor::choose`] among none (0) and `faults` faults, which random runs inject sparingly.
     pub fn fault(&self, name: &'static str, faults: usize) -> usize {
-        self.pick(name, faults + 1, true)
+        self.among(name, faults + 1, |state, kind| state.steering.choose(&mut state.record, kind, faults + 1, true))
     }
 
-    fn pick(&self, name: &'static str, options: usize, is_fault: bool) -> usize {
+    /// Tosses a fair coin with `sides` sides, in place of one that the program would toss for itself.
+    ///
+    /// Unlike a choice it has no first option that the baseline run always takes, so a loop that waits for one side ends.
+    /// In a script, options from 1 are its sides.
+    #[track_caller]
+    pub fn coin(&self, name: &'static str, sides: usize) -> Toss {
+        assert!(sides > 0, "winddown: a coin of {} has no sides", self.name());
+        self.among(name, sides, |state, kind| {
+            let (side, made) = state.steering.toss(&mut state.record, kind, sides);
+            Toss { side, deviates: made.taken > 0 }
+        })
+    }
+
+    fn among<R: Default>(&self, name: &'static str, options: usize, decide: impl FnOnce(&mut State, Kind) -> R) -> R {
         self.world.with(|state| {
             if options == 1 || !state.has_future() {
-                return 0;
+                return R::default();
             }
-            let kind = state.names.kind(self.id, name);
-            state.choose(kind, options, is_fault)
+            let kind = state.kind(self.id, name);
+            decide(state, kind)
         })
     }
 
@@ -84,8 +108,8 @@ impl Actor {
     pub fn count(&self, name: &'static str) {
         self.world.with(|state| {
             if state.has_future() {
-                let kind = state.names.kind(self.id, name);
-                state.trace.counts(kind).decisions += 1;
+                let kind = state.kind(self.id, name);
+                state.record.trace.counts(kind).decisions += 1;
             }
         });
     }
@@ -93,12 +117,11 @@ impl Actor {
     /// Marks an operation as under way until the guard is dropped. The summary says how many stops met it, and
     /// the report of a hang lists it.
     pub fn in_flight(&self, name: &'static str, site: Option<Site>) -> InFlight {
-        let index = self.world.with(|state| {
-            let kind = state.names.kind(self.id, name);
-            state.activities.push(Some(Activity { kind, site, since: state.run.now }));
-            Some(state.activities.len() - 1)
+        let slot = self.world.with(|state| {
+            let kind = state.kind(self.id, name);
+            Some(state.operations.begin(kind, site, state.record.clock.now))
         });
-        InFlight { world: self.world.clone(), index }
+        InFlight { world: self.world.clone(), slot }
     }
 
     /// Fails the run, as [`World::fail`] does.
@@ -109,31 +132,35 @@ impl Actor {
     /// Fails the whole search with `otherwise` unless some run records this event. A fake uses it to say that
     /// its input was never taken.
     pub fn require(&self, event: &'static str, otherwise: impl FnOnce() -> Violation) {
-        let kind = self.world.with(|state| {
-            let kind = state.names.kind(self.id, event);
-            state.goals.iter().all(|goal| goal.kind != kind).then_some(kind)
+        let new = self.world.with(|state| {
+            let kind = state.kind(self.id, event);
+            (!state.given.findings.has_goal(kind) && !state.record.findings.has_goal(kind)).then_some(kind)
         });
-        if let Some(kind) = kind {
+        if let Some(kind) = new {
             let otherwise = otherwise();
-            self.world.with(|state| state.goals.push(Goal { kind, otherwise }));
+            self.world.with(|state| state.record.findings.goals.push(Goal { kind, otherwise }));
         }
     }
 
     /// Meets what [`Actor::require`] asks for, with no event. This is for what may differ between a run and its replay.
     pub fn satisfy(&self, requirement: &'static str) {
         self.world.with(|state| {
-            let kind = state.names.kind(self.id, requirement);
-            state.trace.counts(kind).satisfied = true;
+            let kind = state.kind(self.id, requirement);
+            state.record.trace.counts(kind).satisfied = true;
         });
     }
 
-    /// A subject with a site is the caller's act; any other is the actor's own.
-    pub(super) fn tell(&self, subject: &Subject, text: impl FnOnce() -> String) -> Option<Box<Told>> {
-        if !self.world.0.narrated {
-            return None;
-        }
-        let task = subject.site.and(self.world.0.task_namer.get()).and_then(|namer| namer());
-        Some(Box::new(Told { task, text: text() }))
+    /// Whether this event, which is happening now, comes of the stop request. It does not if it happens at the same time
+    /// in a control run with no such request, as a job's own timeout does. Ask only if a yes can fail the run.
+    pub fn is_caused_by_stop(&self, event: &'static str, item: u64) -> bool {
+        self.world.with(|state| {
+            let effect = Effect { kind: state.kind(self.id, event), item, time: state.record.clock.now };
+            let happens_anyway =
+                state.given.happens_anyway.iter().any(|known| known.matches(effect, &state.record.profile));
+            let is_caused = state.record.stop.is_some() && !happens_anyway;
+            state.record.verdict.effects.extend(is_caused.then_some(effect));
+            is_caused
+        })
     }
 }
 
@@ -142,18 +169,13 @@ impl Actor {
 #[derive(Debug)]
 pub struct InFlight {
     pub(crate) world: World,
-    index: Option<usize>,
+    slot: Option<usize>,
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        if let Some(index) = self.index {
-            self.world.with(|state| {
-                if let (Some(activity), Some(_)) = (&state.activities[index], state.run.stop) {
-                    state.ended_in_stop.push((activity.kind, activity.since..state.run.now));
-                }
-                vacate(&mut state.activities, index);
-            });
+        if let Some(slot) = self.slot {
+            self.world.with(|state| state.operations.end(slot, &state.record));
         }
     }
 }

@@ -4,15 +4,20 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::task::Waker;
 
-use super::names::Key;
-use super::step::Released;
-use super::strategy::{Offer, Timing};
-use super::trace::Subject;
-use crate::time::{Millis, NEVER};
+use crate::model::digest::Digest;
+use crate::model::names::Key;
+use crate::model::recording::{Owner, Status, StepRecord};
+use crate::model::strategy::{StepInfo, Timing};
+use crate::model::time::{Millis, NEVER};
+use crate::model::trace::Details;
 
-type Call = Box<dyn FnOnce(Released<'_>) + Send>;
+/// The stop request is the first step of every run.
+pub(super) const STOP_STEP: u32 = 0;
 
-pub(crate) enum Action {
+pub(super) type Call = Box<dyn FnOnce(super::Released<'_>) + Send>;
+
+/// What a step does. It must be run or dropped with the world unlocked.
+pub(super) enum Action {
     Nothing,
     Wake(Waker),
     Call(Call),
@@ -20,167 +25,171 @@ pub(crate) enum Action {
     Unnoticed(Call),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Status {
-    Pending,
-    Released,
-    Cancelled,
+/// What a step needs only until it happens.
+pub(super) struct Pending {
+    pub(super) details: Details,
+    pub(super) action: Action,
+    pub(super) is_progress: bool,
 }
 
-/// Who decides a step's timing. A later variant outranks an earlier one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Owner {
-    Strategy,
-    Plan,
-    Script,
-}
-
-pub(crate) struct Step {
-    pub(crate) offer: Offer,
-    pub(crate) subject: Subject,
-    pub(crate) action: Action,
-    pub(crate) status: Status,
-    pub(crate) timing: Timing,
-    pub(crate) owner: Owner,
-    pub(crate) is_news: bool,
-    /// It has had another timing than the calm one, so the tape must name it.
-    pub(crate) deviated: bool,
-    pub(crate) pinned: bool,
-    pub(crate) released_at: Option<Millis>,
-    /// The beats from its creation to its end.
-    pub(crate) life: (u64, u64),
-}
-
-impl Step {
-    pub(crate) fn is_pending(&self) -> bool {
-        matches!(self.status, Status::Pending)
-    }
-
-    pub(crate) fn is_cancelled(&self) -> bool {
-        matches!(self.status, Status::Cancelled)
-    }
-
-    pub(crate) fn waits_for_latest(&self) -> bool {
-        matches!(self.timing, Timing::Latest | Timing::Asked)
-    }
-
-    /// Orders steps by time, then prompt before held, then by age.
-    fn rank(&self) -> u128 {
-        let time = match self.timing {
-            Timing::Prompt => self.offer.earliest,
-            Timing::At(time) => time,
-            Timing::Latest | Timing::Asked => self.offer.latest,
-        };
-        (time as u128) << 64 | (self.waits_for_latest() as u128) << 32 | self.offer.id as u128
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Agenda {
-    /// Every step of the run, by id.
-    pub(crate) steps: Vec<Step>,
+pub(super) struct Agenda {
+    /// These two have every step of the run, by id.
+    records: Vec<StepRecord>,
+    pending: Vec<Pending>,
     /// Ranks. One that no longer matches its step is skipped.
     due: BinaryHeap<Reverse<u128>>,
-    /// Asked steps whose earliest time is still to come.
+    /// Picked steps whose earliest time is still to come, with their ids.
     opening: BinaryHeap<Reverse<(Millis, u32)>>,
-    /// Asked steps that can happen now.
-    open: Vec<Offer>,
-    /// The kinds of the pending steps, whatever their order.
-    pub(crate) pending_kinds: u64,
-    pub(crate) pending_news: u32,
+    /// Picked steps that can happen now.
+    open: Vec<StepInfo>,
+    pending_kinds: u64,
+    pending_progress: u32,
+}
+
+/// Orders steps by time, then prompt before held, then by age.
+fn rank(step: &StepRecord) -> u128 {
+    let time = match step.timing {
+        Timing::Prompt => step.info.earliest,
+        Timing::At(time) => time,
+        Timing::Latest | Timing::Picked => step.info.latest,
+    };
+    (time as u128) << 64 | (step.waits_for_latest() as u128) << 32 | step.info.id as u128
+}
+
+fn weight(key: Key) -> u64 {
+    Digest::EMPTY.with(key.kind.0 as u64).0
 }
 
 impl Agenda {
-    pub(crate) fn add(&mut self, step: Step, timing: Timing) {
-        let id = step.offer.id;
-        self.pending_kinds = self.pending_kinds.wrapping_add(weight(step.offer.key));
-        self.pending_news += step.is_news as u32;
-        self.steps.push(step);
-        self.place(id, timing);
-    }
-
-    pub(crate) fn retime(&mut self, id: u32, timing: Timing) {
-        if self.steps[id as usize].timing != timing {
-            self.place(id, timing);
+    pub(super) fn new() -> Agenda {
+        Agenda {
+            records: Vec::with_capacity(32),
+            pending: Vec::with_capacity(32),
+            due: BinaryHeap::with_capacity(16),
+            opening: BinaryHeap::new(),
+            open: Vec::new(),
+            pending_kinds: 0,
+            pending_progress: 0,
         }
     }
 
-    fn place(&mut self, id: u32, timing: Timing) {
-        let step = &mut self.steps[id as usize];
+    #[inline(always)]
+    pub(super) fn records(&self) -> &Vec<StepRecord> {
+        &self.records
+    }
+
+    #[inline(always)]
+    pub(super) fn step(&self, id: u32) -> &StepRecord {
+        &self.records[id as usize]
+    }
+
+    pub(super) fn waiting(&mut self, id: u32) -> &mut Pending {
+        &mut self.pending[id as usize]
+    }
+
+    /// Of the kinds of the pending steps, whatever their order.
+    pub(super) fn pending_kinds(&self) -> u64 {
+        self.pending_kinds
+    }
+
+    #[inline(always)]
+    pub(super) fn expects_progress(&self) -> bool {
+        self.pending_progress > 0
+    }
+
+    pub(super) fn add(&mut self, info: StepInfo, pending: Pending, timing: Timing, owner: Owner, created: u64) {
+        self.pending_kinds = self.pending_kinds.wrapping_add(weight(info.key));
+        self.pending_progress += pending.is_progress as u32;
+        let (status, ended) = (Status::Pending, u64::MAX);
+        self.records.push(StepRecord { info, status, timing, owner, deviated: false, placed: false, created, ended });
+        self.pending.push(pending);
+        self.enqueue(info.id, timing);
+    }
+
+    pub(super) fn retime(&mut self, id: u32, timing: Timing) {
+        if self.records[id as usize].timing != timing {
+            self.enqueue(id, timing);
+        }
+    }
+
+    /// Holds the pending steps that `steps` covers, unless somebody who outranks `owner` has timed them.
+    pub(super) fn hold(&mut self, steps: Key, owner: Owner) {
+        for id in 0..self.records.len() {
+            let step = &mut self.records[id];
+            if step.is_pending() && step.owner <= owner && steps.covers(step.info.key) {
+                step.owner = owner;
+                self.retime(id as u32, Timing::Latest);
+            }
+        }
+    }
+
+    pub(super) fn mark_placed(&mut self, id: u32) {
+        self.records[id as usize].placed = true;
+    }
+
+    fn enqueue(&mut self, id: u32, timing: Timing) {
+        let step = &mut self.records[id as usize];
         step.timing = timing;
-        step.deviated |= timing != step.offer.calm_timing();
-        let rank = step.rank();
+        step.deviated |= timing != step.info.baseline_timing();
+        let rank = rank(step);
         if (rank >> 64) as Millis != NEVER {
             self.due.push(Reverse(rank));
         }
-        if let Timing::Asked = timing {
-            self.opening.push(Reverse((step.offer.earliest, id)));
+        if let Timing::Picked = timing {
+            self.opening.push(Reverse((step.info.earliest, id)));
         }
     }
 
-    /// Ends a pending step. The action must be run or dropped with the world unlocked.
-    pub(crate) fn end(&mut self, id: u32, status: Status, beat: u64) -> Action {
-        let step = &mut self.steps[id as usize];
+    /// Ends a pending step, and gives its action.
+    pub(super) fn end(&mut self, id: u32, status: Status, tick: u64) -> Action {
+        let step = &mut self.records[id as usize];
         if !step.is_pending() {
             return Action::Nothing;
         }
-        step.status = status;
-        step.life.1 = beat;
-        self.pending_kinds = self.pending_kinds.wrapping_sub(weight(step.offer.key));
-        self.pending_news -= step.is_news as u32;
-        std::mem::replace(&mut step.action, Action::Nothing)
+        (step.status, step.ended) = (status, tick);
+        let pending = &mut self.pending[id as usize];
+        self.pending_kinds = self.pending_kinds.wrapping_sub(weight(step.info.key));
+        self.pending_progress -= pending.is_progress as u32;
+        std::mem::replace(&mut pending.action, Action::Nothing)
     }
 
-    /// The step that is due first, and its time.
-    pub(crate) fn first_due(&mut self) -> Option<(Millis, u32)> {
-        while let Some(&Reverse(rank)) = self.due.peek() {
-            let step = &self.steps[rank as u32 as usize];
-            if step.is_pending() && step.rank() == rank {
-                return Some(((rank >> 64) as Millis, rank as u32));
+    /// The time and the id of the step that is due first.
+    pub(super) fn first_due(&mut self) -> Option<(Millis, u32)> {
+        while let Some(&Reverse(first)) = self.due.peek() {
+            let step = &self.records[first as u32 as usize];
+            if step.is_pending() && rank(step) == first {
+                return Some(((first >> 64) as Millis, first as u32));
             }
             self.due.pop();
         }
         None
     }
 
-    pub(crate) fn next_opening(&self) -> Millis {
+    pub(super) fn next_opening(&self) -> Millis {
         match self.opening.peek() {
             Some(Reverse((time, _))) => *time,
             None => NEVER,
         }
     }
 
-    pub(crate) fn open(&mut self, now: Millis) -> &[Offer] {
+    pub(super) fn open(&mut self, now: Millis) -> &[StepInfo] {
         while self.next_opening() <= now {
             let Some(Reverse((_, id))) = self.opening.pop() else { break };
-            self.open.push(self.steps[id as usize].offer);
+            self.open.push(self.records[id as usize].info);
         }
-        let steps = &self.steps;
-        self.open.retain(|offer| {
-            let step = &steps[offer.id as usize];
-            step.is_pending() && matches!(step.timing, Timing::Asked)
+        let records = &self.records;
+        self.open.retain(|info| {
+            let step = &records[info.id as usize];
+            step.is_pending() && matches!(step.timing, Timing::Picked)
         });
         &self.open
     }
 
-    pub(crate) fn pending(&self) -> impl Iterator<Item = &Step> {
-        self.steps.iter().filter(|step| step.is_pending())
+    pub(super) fn pending(&self) -> impl Iterator<Item = &StepRecord> {
+        self.records.iter().filter(|step| step.is_pending())
     }
 
-    pub(crate) fn find(&self, key: Key) -> Option<&Step> {
-        self.steps.iter().rev().find(|step| key.covers(step.offer.key))
+    pub(super) fn find(&self, key: Key) -> Option<&StepRecord> {
+        self.records.iter().rev().find(|step| key.covers(step.info.key))
     }
-
-    pub(crate) fn clear(&mut self) {
-        self.steps.clear();
-        self.due.clear();
-        self.opening.clear();
-        self.open.clear();
-        self.pending_kinds = 0;
-        self.pending_news = 0;
-    }
-}
-
-fn weight(key: Key) -> u64 {
-    crate::digest::Digest::EMPTY.with(key.kind.0 as u64).0
 }

@@ -2,27 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::agenda::{Agenda, Owner};
-use super::names::{Key, Op};
-use super::strategy::Timing;
-use super::trace::Trace;
-use crate::script::Directive;
-use crate::time::{Millis, NEVER, millis};
-
-/// The stop request is the first step of every run.
-pub(crate) const STOP_STEP: u32 = 0;
-
-/// The part of a run that a cursor reads and steers.
-pub(crate) struct Stage<'a> {
-    pub(crate) trace: &'a mut Trace,
-    pub(crate) agenda: &'a mut Agenda,
-    pub(crate) now: Millis,
-    pub(crate) polls: u64,
-    pub(crate) idle: bool,
-}
+use super::agenda::Agenda;
+use crate::model::names::{Key, Op};
+use crate::model::recording::{Followed, Owner, Recording};
+use crate::model::script::Directive;
+use crate::model::strategy::Timing;
+use crate::model::time::{Millis, NEVER, millis};
+use crate::model::trace::Trace;
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Waiting {
+enum Waiting {
     Done,
     Nothing,
     Event(Key),
@@ -33,11 +22,11 @@ pub(crate) enum Waiting {
     Step(Millis),
 }
 
-pub(crate) struct Cursor {
+pub(super) struct Cursor {
     owner: Owner,
-    pub(crate) ops: Vec<Op>,
+    ops: Vec<Op>,
     next: usize,
-    pub(crate) waiting: Waiting,
+    waiting: Waiting,
     /// Events before this index cannot satisfy a wait for the next occurrence.
     seen: usize,
     held: BTreeSet<Key>,
@@ -47,7 +36,7 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) fn new(owner: Owner, ops: Vec<Op>) -> Cursor {
+    pub(super) fn new(owner: Owner, ops: Vec<Op>) -> Cursor {
         let (mut held, mut held_later) = (BTreeSet::new(), BTreeSet::new());
         for op in &ops {
             match op {
@@ -69,12 +58,12 @@ impl Cursor {
         }
     }
 
-    pub(crate) fn is_done(&self) -> bool {
+    pub(super) fn is_done(&self) -> bool {
         matches!(self.waiting, Waiting::Done)
     }
 
     /// Whether no boundary matters to it before its event or its time has come.
-    pub(crate) fn is_dormant(&self, now: Millis) -> bool {
+    pub(super) fn is_dormant(&self, now: Millis) -> bool {
         match self.waiting {
             Waiting::Done | Waiting::Event(_) => true,
             Waiting::Time(time) => time > now,
@@ -83,7 +72,7 @@ impl Cursor {
     }
 
     /// Says whether this is the event that it waits for.
-    pub(crate) fn hear(&mut self, event: Key) -> bool {
+    pub(super) fn hear(&mut self, event: Key) -> bool {
         let is_awaited = matches!(self.waiting, Waiting::Event(awaited) if awaited.covers(event));
         if is_awaited {
             self.waiting = Waiting::Nothing;
@@ -91,40 +80,43 @@ impl Cursor {
         is_awaited
     }
 
-    pub(crate) fn requests_stop(&self) -> bool {
+    pub(super) fn requests_stop(&self) -> bool {
         self.ops.contains(&Directive::Stop)
     }
 
-    /// Whether the line that requests the stop is still to come.
-    pub(crate) fn owes_stop(&self) -> bool {
-        self.ops[self.next..].contains(&Directive::Stop)
+    pub(super) fn is_passing_time(&self) -> bool {
+        matches!(self.waiting, Waiting::Time(_))
     }
 
-    pub(crate) fn holds(&self, step: Key) -> bool {
+    pub(super) fn needs_polls_counted(&self) -> bool {
+        matches!(self.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
+    }
+
+    pub(super) fn holds(&self, step: Key) -> bool {
         !self.held.is_empty() && (self.held.contains(&step) || self.held.contains(&step.any()))
     }
 
-    pub(crate) fn chosen(&self, choice: Key) -> Option<usize> {
+    pub(super) fn chosen(&self, choice: Key) -> Option<usize> {
         if self.chosen.is_empty() {
             return None;
         }
         self.chosen.get(&choice).or_else(|| self.chosen.get(&choice.any())).copied()
     }
 
-    pub(crate) fn wakes_at(&self) -> Millis {
+    pub(super) fn wakes_at(&self) -> Millis {
         match self.waiting {
             Waiting::Time(time) | Waiting::Step(time) => time,
             _ => NEVER,
         }
     }
 
-    /// The first line that the run did not follow.
-    pub(crate) fn missed(&self) -> Option<usize> {
-        self.skipped.or((!self.is_done()).then_some(self.next))
+    pub(super) fn followed(&self) -> Followed {
+        let (missed, requests_stop) = (self.skipped.or((!self.is_done()).then_some(self.next)), self.requests_stop());
+        Followed { missed, requests_stop, owes_stop: requests_stop && self.ops[self.next..].contains(&Directive::Stop) }
     }
 
     /// Follows the opening holds and choices, which must be in place before the program starts.
-    pub(crate) fn begin(&mut self, agenda: &mut Agenda) {
+    pub(super) fn begin(&mut self, agenda: &mut Agenda) {
         while let Some(&op) = self.ops.get(self.next) {
             match op {
                 Directive::Hold(step) => self.hold(step, agenda),
@@ -136,38 +128,38 @@ impl Cursor {
     }
 
     /// Follows the script until it must wait, or gives the step to release at this boundary.
-    pub(crate) fn follow(&mut self, stage: &mut Stage<'_>) -> Option<u32> {
+    pub(super) fn follow(&mut self, run: &Recording, agenda: &mut Agenda, idle: bool) -> Option<u32> {
         while let Some(&op) = self.ops.get(self.next) {
             let mut release = None;
             self.waiting = match (op, self.waiting) {
                 (Directive::Hold(_) | Directive::Choose(..), _) => {
-                    self.begin(stage.agenda);
+                    self.begin(agenda);
                     continue;
                 }
-                (Directive::WaitFor(event), _) => self.wait_for(event, stage.trace),
-                (Directive::Pass(_), Waiting::Time(time)) => until(stage.now >= time, self.waiting),
-                (Directive::Pass(time), _) => until(time.is_zero(), Waiting::Time(stage.now + millis(time))),
-                (Directive::Polls(_), Waiting::Polls(polls)) => until(stage.idle || stage.polls >= polls, self.waiting),
+                (Directive::WaitFor(event), _) => self.wait_for(event, &run.trace),
+                (Directive::Pass(_), Waiting::Time(time)) => until(run.clock.now >= time, self.waiting),
+                (Directive::Pass(time), _) => until(time.is_zero(), Waiting::Time(run.clock.now + millis(time))),
+                (Directive::Polls(_), Waiting::Polls(polls)) => until(idle || run.clock.polls >= polls, self.waiting),
                 (Directive::Polls(polls), _) => {
-                    until(stage.idle || polls == 0, Waiting::Polls(stage.polls + polls as u64))
+                    until(idle || polls == 0, Waiting::Polls(run.clock.polls + polls as u64))
                 }
-                (Directive::Settle, _) => until(stage.idle, Waiting::Idle),
+                (Directive::Settle, _) => until(idle, Waiting::Idle),
                 (Directive::IfPossible, _) => Waiting::Nothing,
-                (Directive::Stop, _) => self.release(Key::STOP, stage, &mut release),
-                (Directive::Release(step), _) => self.release(step, stage, &mut release),
+                (Directive::Stop, _) => self.release(Key::STOP, run, agenda, &mut release),
+                (Directive::Release(step), _) => self.release(step, run, agenda, &mut release),
             };
             if !matches!(self.waiting, Waiting::Nothing) {
                 return None;
             }
             if !matches!(op, Directive::WaitFor(_) | Directive::IfPossible) {
-                self.seen = stage.trace.events.len();
+                self.seen = run.trace.events.len();
             }
             self.advance();
             if release.is_some() {
                 // What the woken tasks do first must meet the holds and choices that come next.
                 if self.ops.get(self.next) == Some(&Directive::IfPossible) {
                     self.advance();
-                    self.begin(stage.agenda);
+                    self.begin(agenda);
                 }
                 return release;
             }
@@ -175,9 +167,9 @@ impl Cursor {
         None
     }
 
-    fn wait_for(&mut self, event: Key, trace: &mut Trace) -> Waiting {
+    fn wait_for(&mut self, event: Key, trace: &Trace) -> Waiting {
         if event.nth > 0 {
-            if trace.counts(event.kind).events < event.nth {
+            if trace.of(event.kind).events < event.nth {
                 return Waiting::Event(event);
             }
             let index = trace.events.iter().rposition(|past| past.key == event);
@@ -195,39 +187,33 @@ impl Cursor {
 
     fn hold(&mut self, steps: Key, agenda: &mut Agenda) {
         self.held.insert(steps);
-        for id in 0..agenda.steps.len() {
-            let step = &mut agenda.steps[id];
-            if step.is_pending() && step.owner <= self.owner && steps.covers(step.offer.key) {
-                step.owner = self.owner;
-                agenda.retime(id as u32, Timing::Latest);
-            }
-        }
+        agenda.hold(steps, self.owner);
     }
 
-    fn release(&mut self, steps: Key, stage: &mut Stage<'_>, release: &mut Option<u32>) -> Waiting {
+    fn release(&mut self, steps: Key, run: &Recording, agenda: &mut Agenda, release: &mut Option<u32>) -> Waiting {
         let step = match steps.nth {
-            0 => stage.agenda.pending().find(|step| steps.covers(step.offer.key)),
-            _ if steps == Key::STOP => stage.agenda.steps.first(),
-            nth if stage.trace.counts(steps.kind).steps < nth => None,
-            _ => stage.agenda.find(steps),
+            0 => agenda.pending().find(|step| steps.covers(step.info.key)),
+            _ if steps == Key::STOP => agenda.records().first(),
+            nth if run.trace.of(steps.kind).steps < nth => None,
+            _ => agenda.find(steps),
         };
         match step {
             None => return Waiting::Step(NEVER),
             Some(step) if step.owner > self.owner => {}
             Some(step) if !step.is_pending() => self.skipped = self.skipped.or(Some(self.next)),
-            Some(step) if step.offer.earliest > stage.now => return Waiting::Step(step.offer.earliest),
-            Some(step) => *release = Some(step.offer.id),
+            Some(step) if step.info.earliest > run.clock.now => return Waiting::Step(step.info.earliest),
+            Some(step) => *release = Some(step.info.id),
         }
         if self.held.remove(&steps) && steps.nth == 0 {
-            self.lift(steps, *release, stage.agenda);
+            self.lift(steps, *release, agenda);
         }
         Waiting::Nothing
     }
 
     /// Lets the other steps under a lifted hold follow the one that is released.
     fn lift(&self, steps: Key, released: Option<u32>, agenda: &mut Agenda) {
-        let others = agenda.pending().filter(|step| steps.covers(step.offer.key) && Some(step.offer.id) != released);
-        for id in others.map(|step| step.offer.id).collect::<Vec<_>>() {
+        let others = agenda.pending().filter(|step| steps.covers(step.info.key) && Some(step.info.id) != released);
+        for id in others.map(|step| step.info.id).collect::<Vec<_>>() {
             agenda.retime(id, Timing::Prompt);
         }
     }

@@ -1,23 +1,23 @@
 //! Decides what happens at one boundary between polls.
 
-use super::agenda::{Action, Owner, Status};
-use super::cursor::{STOP_STEP, Stage, Waiting};
-use super::names::{ActorId, Kind};
-use super::progress::Phase;
-use super::quiet::Patience;
-use super::state::State;
-use super::strategy::{Asks, Scene};
-use super::tape::{Pin, Position};
-use super::trace::Subject;
-use crate::rule::{Rule, Violation};
-use crate::time::{Millis, NEVER, sooner};
+use super::agenda::{Action, STOP_STEP};
+use super::observer::Surroundings;
+use super::state::{Life, State};
+use crate::model::deviations::Release;
+use crate::model::names::{ActorId, Kind};
+use crate::model::plan::IdleWait;
+use crate::model::recording::{Status, Stop};
+use crate::model::rule::{Rule, Violation};
+use crate::model::time::{Millis, NEVER, brief, sooner};
+use crate::model::trace::{Details, Place};
 
 /// Keeps a loop without end from using up the machine's memory.
 const MOST_EVENTS: usize = 3_000_000;
-
-/// How long leftover tasks run on when there is something that they could touch.
-const LINGER: Patience = Patience { time: 600_000, beats: 200, total_beats: 0 };
-const REAL_LINGER: Patience = Patience { time: 50, ..LINGER };
+/// With no bound in force, a stop that has taken this many ticks hangs.
+const HANG_TICKS: u64 = 1_000_000;
+/// A spin costs real time for each move of the clock, so it is given up on sooner than a hang.
+const SPIN_TIME: Millis = 3_600_000;
+const LINGER_TICKS: u64 = 200;
 
 /// What the tasks are doing at a boundary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,10 +27,10 @@ pub enum Boundary {
     /// Every task waits.
     Idle,
     /// Tasks have been runnable for so long that time must move anyway.
-    Stalled,
+    Spinning,
 }
 
-pub(crate) enum Decision {
+pub(super) enum Decision {
     Release(u32),
     Continue,
     Wait(Millis),
@@ -40,9 +40,9 @@ pub(crate) enum Decision {
 }
 
 impl State {
-    pub(crate) fn decide(&mut self, boundary: Boundary) -> Decision {
+    pub(super) fn decide(&mut self, boundary: Boundary) -> Decision {
         let idle = !matches!(boundary, Boundary::Busy);
-        if self.trace.events.len() > MOST_EVENTS {
+        if self.record.trace.events.len() > MOST_EVENTS {
             let message = format!("one run has recorded more than {MOST_EVENTS} events");
             self.fail(
                 Violation::new(Rule::UNSUPPORTED, message)
@@ -50,66 +50,59 @@ impl State {
             );
             return Decision::Over;
         }
-        if !self.violations.is_empty() {
+        if self.record.failed() {
             return Decision::Over;
         }
-        match self.run.phase {
-            Phase::Running | Phase::Lingering => {}
-            Phase::Doomed | Phase::CutOff => return Decision::Kill,
-            Phase::Settling => return self.settle(idle),
-            Phase::Dropping | Phase::Over => return Decision::Over,
+        match self.program.life {
+            Life::Running | Life::Lingering => {}
+            Life::Doomed | Life::CutOff => return Decision::Kill,
+            Life::Settling => return self.settle(idle),
+            Life::Dropping | Life::Over => return Decision::Over,
         }
-        let fresh = self.anchor();
-        if self.is_watched() {
-            self.observe(idle, fresh);
+        let is_fresh = self.observer.arrive(&self.record);
+        if self.observer.is_on(&self.record) {
+            self.observe(idle, is_fresh);
         }
         if let Some(id) = self.steered(boundary) {
-            self.pin(id, idle);
+            self.place(id, idle);
             return Decision::Release(id);
         }
         if !idle {
             return Decision::Continue;
         }
-
-        let stall_mark = match boundary {
-            Boundary::Stalled => self.run.stall_mark,
-            _ => u32::MAX,
-        };
         let mut due = NEVER;
         if let Some((time, id)) = self.agenda.first_due() {
-            if time <= self.run.now && id < stall_mark {
-                let step = &self.agenda.steps[id as usize];
+            // A spinning task could add a step that is due at once for ever, and the clock would never move.
+            if time <= self.record.clock.now
+                && (id < self.program.steps_at_last_wait || !matches!(boundary, Boundary::Spinning))
+            {
+                let step = self.agenda.step(id);
                 if step.deviated && !step.waits_for_latest() {
-                    self.pin(id, true);
+                    self.place(id, true);
                 }
                 return Decision::Release(id);
             }
             due = time;
         }
-        self.run.stall_mark = self.agenda.steps.len() as u32;
+        self.program.steps_at_last_wait = self.agenda.records().len() as u32;
         match self.limit(boundary) {
             Decision::Wait(limit) => Decision::Wait(self.wake_time(due, limit)),
             reached => reached,
         }
     }
 
-    /// The time at which the world next acts, if until then no boundary could change or show anything.
-    pub(crate) fn lull(&mut self) -> Option<Millis> {
-        let now = self.run.now;
-        let is_asked = match self.asks {
-            Asks::Never => false,
-            Asks::WhenIdle => !self.agenda.open(now).is_empty(),
-            Asks::Always => true,
-        };
-        let is_plain = matches!(self.run.phase, Phase::Running)
-            && self.violations.is_empty()
-            && !self.run.nudged
-            && self.control.is_none();
-        if is_asked || !is_plain || self.is_attentive() {
+    /// A fast path: the time at which the world next acts, if until then no boundary could change or show anything.
+    pub(super) fn skip_until(&mut self) -> Option<Millis> {
+        let now = self.record.clock.now;
+        let is_plain =
+            matches!(self.program.life, Life::Running) && !self.record.failed() && self.given.control_until.is_none();
+        if !is_plain || self.host.seems_stuck || self.steering.picks_anywhere() || self.wants_every_boundary() {
+            return None;
+        }
+        if self.steering.may_pick() && !self.agenda.open(now).is_empty() {
             return None;
         }
         let due = match self.agenda.first_due() {
-            Some((due, _)) if due <= now => return None,
             Some((due, _)) => due,
             None => NEVER,
         };
@@ -118,66 +111,54 @@ impl State {
     }
 
     fn wake_time(&self, due: Millis, limit: Millis) -> Millis {
-        let scripted = sooner(self.script.wakes_at(), self.plan.wakes_at());
-        sooner(sooner(due, limit), sooner(scripted, self.agenda.next_opening()))
+        sooner(sooner(due, limit), sooner(self.steering.wakes_at(), self.agenda.next_opening()))
     }
 
-    /// Whether the driver must come back after every poll.
-    pub(crate) fn counts_polls(&self) -> bool {
-        matches!(self.asks, Asks::Always)
-            || self.must_cut_sockets()
-            || (self.is_watched() && self.watches_closely())
-            || matches!(self.script.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
-            || matches!(self.plan.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
+    /// Whether the host must come back after every poll.
+    pub(super) fn counts_polls(&self) -> bool {
+        self.steering.counts_polls()
+            || self.observer.counts_polls(&self.record, &self.idle, self.host.empty_wake_ups)
+            || self.must_cut_io()
     }
 
-    pub(crate) fn is_attentive(&self) -> bool {
-        self.is_watched() || self.is_scripted() || self.must_cut_sockets()
+    pub(super) fn wants_every_boundary(&self) -> bool {
+        self.observer.is_on(&self.record)
+            || self.steering.is_scripted(&self.record)
+            || self.must_cut_io()
+            || self.given.without_fast_paths
     }
 
     /// A leftover task may open a real connection in any poll.
-    fn must_cut_sockets(&self) -> bool {
-        self.real_time && self.has_exited()
+    #[inline(always)]
+    fn must_cut_io(&self) -> bool {
+        self.record.profile.has_unseen_io && self.has_exited()
     }
 
-    /// Whether a script may act at the next boundary. A real clock can reach its time at any of them.
-    fn is_scripted(&self) -> bool {
-        match self.real_time {
-            true => !self.script.is_done() || !self.plan.is_done(),
-            false => !self.script.is_dormant(self.run.now) || !self.plan.is_dormant(self.run.now),
+    fn observe(&mut self, idle: bool, is_fresh: bool) {
+        let counts_polls = self.counts_polls();
+        if idle || is_fresh || counts_polls {
+            let (tasks, listens_for_stop) = (self.program.tasks, self.program.listens_for_stop);
+            let around =
+                Surroundings { tasks, pending_kinds: self.agenda.pending_kinds(), listens_for_stop, counts_polls };
+            self.observer.log(&mut self.record, idle, around);
         }
     }
 
     /// The step that a script or the strategy wants at this very boundary.
     fn steered(&mut self, boundary: Boundary) -> Option<u32> {
         let idle = !matches!(boundary, Boundary::Busy);
-        if self.is_scripted() {
-            let (now, polls) = (self.run.now, self.run.polls);
-            let mut stage = Stage { trace: &mut self.trace, agenda: &mut self.agenda, now, polls, idle };
-            let release = self.script.follow(&mut stage).or_else(|| self.plan.follow(&mut stage));
-            if release.is_some() {
-                return release;
-            }
+        let scripted = self.steering.follow_scripts(&self.record, &mut self.agenda, idle);
+        let picks = match boundary {
+            Boundary::Busy => self.steering.picks_anywhere(),
+            Boundary::Idle => self.steering.may_pick(),
+            // It could pick a looping task's next step for ever.
+            Boundary::Spinning => false,
+        };
+        if scripted.is_some() || !picks {
+            return scripted;
         }
-        // In a stall a strategy could pick a looping task's next step for ever, and the clock would never move.
-        if !matches!(
-            (self.asks, boundary),
-            (Asks::Always, Boundary::Busy) | (Asks::Always | Asks::WhenIdle, Boundary::Idle)
-        ) {
-            return None;
-        }
-        // A driver may show one boundary many times, and how many must not matter.
-        let here = (self.trace.events.len(), self.run.now, self.run.polls, self.agenda.steps.len());
-        let is_repeat = self.run.asked.is_some_and(|(boundary, _)| boundary == here);
-        if is_repeat && (!idle || self.run.asked == Some((here, true))) {
-            return None;
-        }
-        self.run.asked = Some((here, idle));
-        let scene = Scene { is_repeat, ..self.scene(idle) };
-        match self.agenda.open(scene.now) {
-            [] => None,
-            open => self.strategy.pick(open, scene).map(|index| open[index].id),
-        }
+        let situation = self.situation(idle);
+        self.steering.pick(&self.record, &mut self.agenda, situation)
     }
 
     /// After the exit only runnable tasks move, so that a cancellation can take effect.
@@ -185,26 +166,30 @@ impl State {
         if !idle {
             return Decision::Continue;
         }
-        match self.agenda.pending().find(|step| step.offer.is_turn) {
-            Some(turn) => Decision::Release(turn.offer.id),
+        match self.agenda.pending().find(|step| step.info.is_turn) {
+            Some(turn) => Decision::Release(turn.info.id),
             None => Decision::Settled,
         }
     }
 
-    /// The next limit of the run's phase, or what follows from reaching it.
+    pub(super) fn end_settling(&mut self) {
+        self.record(Kind::SETTLED, Details::new(ActorId::TEST));
+        self.program.milestone = self.record.clock.read();
+        self.program.life = if self.program.lingers { Life::Lingering } else { Life::Dropping };
+    }
+
+    /// The next limit on the run, or what follows from reaching it.
     fn limit(&mut self, boundary: Boundary) -> Decision {
-        let (now, beat, milestone) = (self.run.now, self.run.beat, self.run.milestone);
-        if let Phase::Lingering = self.run.phase {
-            let linger = if self.real_time { REAL_LINGER } else { LINGER };
-            let end = milestone.time + linger.time;
-            let over = now >= end || beat >= milestone.beat + linger.beats || self.run.tasks == 0;
-            if !over {
+        let (now, milestone) = (self.record.clock.now, self.program.milestone);
+        if let Life::Lingering = self.program.life {
+            let end = milestone.time + self.record.profile.limits.linger;
+            if now < end && self.record.clock.ticks < milestone.tick + LINGER_TICKS && self.program.tasks > 0 {
                 return Decision::Wait(end);
             }
-            self.run.phase = Phase::Dropping;
+            self.program.life = Life::Dropping;
             return Decision::Over;
         }
-        if let Some(end) = self.control {
+        if let Some(end) = self.given.control_until {
             return if now >= end { Decision::Over } else { Decision::Wait(end) };
         }
         let (deadline, stop) = (self.deadline(boundary), self.unasked_stop());
@@ -213,93 +198,96 @@ impl State {
             return Decision::Over;
         }
         if stop <= now {
-            self.run.stopped_at_rest = true;
-            self.pin(STOP_STEP, true);
+            self.program.stopped_when_idle = true;
+            self.place(STOP_STEP, true);
             return Decision::Release(STOP_STEP);
         }
         Decision::Wait(sooner(deadline, stop))
     }
 
-    /// When the run will have been quiet for so long that the stop request lands.
+    /// When the run will have been idle for so long that the stop request lands.
     fn unasked_stop(&self) -> Millis {
-        let patient = self.patient || !self.run.listening || !self.script.is_done();
-        let patience = if patient { &self.patience.1 } else { &self.patience.0 };
-        let expects_news = self.agenda.pending_news > 0
-            || matches!(self.script.waiting, Waiting::Time(_))
-            || matches!(self.plan.waiting, Waiting::Time(_));
-        match self.run.stop {
+        let (limits, clock) = (&self.record.profile.limits, &self.record.clock);
+        let is_short = matches!(self.record.idle_wait, IdleWait::Short)
+            && self.program.listens_for_stop
+            && self.steering.script_is_done();
+        let limit = if is_short { &limits.short_idle } else { &limits.long_idle };
+        match self.record.stop {
             Some(_) => NEVER,
-            None if self.run.beat >= patience.total_beats => self.run.now,
-            None if expects_news => NEVER,
-            None => patience.ends(self.run.news, self.mark()).max(self.quiet_from),
+            None if clock.ticks >= limit.total_ticks => clock.now,
+            None if self.agenda.expects_progress() || self.steering.is_passing_time() => NEVER,
+            None => self.idle.runs_out(limit, clock),
         }
     }
 
-    /// Notes a new anchor, and says whether there was one.
-    pub(crate) fn anchor(&mut self) -> bool {
-        let (events, now) = (self.trace.events.len(), self.run.now);
-        let fresh = self.run.anchored.0 != events || self.run.anchored.1 != now;
-        if fresh {
-            self.run.anchored = (events, now, self.run.polls);
+    /// When the run fails unless it has got further.
+    fn deadline(&self, boundary: Boundary) -> Millis {
+        let (from, hang) = (&self.program.milestone, self.record.profile.limits.hang);
+        match (self.bounds.nearest(), &self.record.stop) {
+            (Some(bound), _) => bound.deadline,
+            (None, None) => NEVER,
+            _ if self.record.clock.ticks >= from.tick + HANG_TICKS => self.record.clock.now,
+            _ if matches!(boundary, Boundary::Spinning) => from.time + sooner(hang, SPIN_TIME),
+            _ => from.time + hang,
         }
-        fresh
     }
 
-    pub(super) fn position(&self, idle: bool) -> Position {
-        let anchor = &self.trace.events[self.trace.events.len() - 1];
-        let polls = if idle { None } else { Some((self.run.polls - self.run.anchored.2) as u32) };
-        Position { anchor: anchor.key, after: self.run.now - anchor.time, polls }
+    fn time_out(&mut self, boundary: Boundary) {
+        let mut details = Details::new(ActorId::TEST);
+        let (rule, message) = match self.bounds.nearest() {
+            Some(bound) => {
+                details.place = Some(Place::of(bound.site));
+                (Rule::OVERRUN, format!("still not finished after {}", brief(bound.length)))
+            }
+            None => {
+                let waited = self.record.clock.now - self.record.stopped_at().unwrap_or(self.program.milestone).time;
+                (Rule::HANG, format!("the test body had not returned {} after the stop request", brief(waited)))
+            }
+        };
+        details.describe("gives up waiting".into());
+        let kind = self.kind(ActorId::TEST, "timeout");
+        self.record(kind, details);
+        let violation = match boundary {
+            Boundary::Spinning => Violation::new(Rule::SPIN, format!("{message}, and a task never stops yielding")),
+            _ => Violation::new(rule, message),
+        };
+        self.fail(Violation { detail: self.operations.describe(&self.record.names), ..violation });
     }
 
-    fn pin(&mut self, id: u32, idle: bool) {
-        let at = self.position(idle);
-        let step = &mut self.agenda.steps[id as usize];
-        step.pinned = true;
-        self.pins.push(Pin { step: step.offer.key, at });
+    /// Notes that a step happens here, and not where the baseline has it.
+    fn place(&mut self, id: u32, idle: bool) {
+        self.agenda.mark_placed(id);
+        let at = self.observer.position(&self.record, idle);
+        self.record.releases.push(Release { step: self.agenda.step(id).info.key, at });
     }
 
-    /// Records the step's event. The action must be run with the world unlocked.
-    pub(crate) fn release(&mut self, id: u32) -> Action {
-        self.run.beat += 1;
+    /// Records the step's event, and gives its action.
+    pub(super) fn release(&mut self, id: u32) -> Action {
+        self.record.clock.ticks += 1;
+        let last_progress = self.idle.last_tick();
+        let action = self.agenda.end(id, Status::Released { at: self.record.clock.now }, self.record.clock.ticks);
+        let pending = self.agenda.waiting(id);
+        if pending.is_progress {
+            self.idle.progressed(&self.record.clock);
+        }
+        let details = Details { description: pending.details.description.take(), ..pending.details };
+        // The host is at this boundary already.
+        (self.host.wants_every_boundary, self.host.asleep) = (false, false);
+        self.record_quietly(self.agenda.step(id).info.key.kind, details);
         if id == STOP_STEP {
-            self.run.news_before_stop = self.run.news.beat;
-        }
-        let action = self.agenda.end(id, Status::Released, self.run.beat);
-        if self.agenda.steps[id as usize].is_news {
-            self.heard_news();
-        }
-        let step = &mut self.agenda.steps[id as usize];
-        let subject = Subject { told: step.subject.told.take(), ..step.subject };
-        let kind = step.offer.key.kind;
-        step.released_at = Some(self.run.now);
-        // The driver is at this boundary already.
-        (self.run.attentive, self.run.asleep) = (false, false);
-        self.record_quietly(kind, subject);
-        if id == STOP_STEP {
-            self.stop();
+            self.stop(last_progress);
         }
         action
     }
 
-    fn stop(&mut self) {
-        self.run.stop = Some(self.mark());
-        self.run.milestone = self.mark();
-        self.run.events_at_stop = self.trace.events.len();
-        self.run.tasks_at_stop = self.run.tasks;
-        self.in_flight_at_stop.extend(self.activities.iter().flatten().map(|activity| activity.kind));
-        let scene = self.scene(false);
-        for id in 0..self.agenda.steps.len() {
-            let step = &self.agenda.steps[id];
-            if step.is_pending() && step.owner == Owner::Strategy {
-                let timing = self.strategy.timing(&step.offer, scene);
-                self.agenda.retime(id as u32, timing);
-            }
+    fn stop(&mut self, last_progress: u64) {
+        let (at, events, tasks) = (self.record.clock.read(), self.record.trace.events.len(), self.program.tasks);
+        self.record.stop =
+            Some(Stop { at, events, tasks, in_flight: self.operations.kinds(), last_progress, finished: None });
+        self.program.milestone = at;
+        let situation = self.situation(false);
+        for id in 0..self.agenda.records().len() as u32 {
+            self.steering.retime(id, situation, &mut self.agenda);
         }
-    }
-
-    pub(crate) fn begin_lingering(&mut self) {
-        self.record(Kind::SETTLED, Subject::new(ActorId::TEST));
-        self.run.milestone = self.mark();
-        self.run.phase = if self.run.lingers { Phase::Lingering } else { Phase::Dropping };
     }
 }

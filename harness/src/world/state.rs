@@ -1,316 +1,302 @@
-//! Everything that a world holds. One search reuses it from run to run, for its names and its buffers.
+//! Everything that one run holds, and the few things that nearly every call does to it.
 
 use std::any::Any;
-use std::ops::Range;
+use std::sync::Arc;
 use std::task::Waker;
+use std::time::Instant;
 
-use super::agenda::{Action, Agenda, Owner, Status, Step};
-use super::backdrop::Backdrop;
-use super::coins::Coins;
-use super::control::Effect;
-use super::cursor::{Cursor, STOP_STEP};
-use super::names::{ActorId, Key, Kind, Names, Op};
-use super::observe::{Choice, Moment, Watch};
-use super::plan::Plan;
-use super::progress::{Phase, Progress};
-use super::quiet::{Mark, Patience};
-use super::strategy::{Asks, Fork, Offer, Pace, Scene, Strategy, Timing};
-use super::tape::Pin;
-use super::trace::{Site, Subject, Trace};
-use super::{Hook, Stage};
-use crate::report::Worst;
-use crate::rule::Violation;
-use crate::time::{Millis, NEVER, Window};
+use super::agenda::{Action, Agenda, STOP_STEP};
+use super::bounds::Bounds;
+use super::idle::IdleTimer;
+use super::observer::Observer;
+use super::operations::Operations;
+use super::steering::Steering;
+use crate::model::findings::Findings;
+use crate::model::ids::Ids;
+use crate::model::names::{ActorId, Key, Kind};
+use crate::model::plan::{Context, Plan};
+use crate::model::profile::Profile;
+use crate::model::recording::{Effect, Owner, Recording, Timestamp};
+use crate::model::rule::Violation;
+use crate::model::strategy::{Situation, StepInfo, Timing};
+use crate::model::time::{Millis, Window};
+use crate::model::trace::{Details, Event};
 
-pub(crate) struct Activity {
-    pub(crate) kind: Kind,
-    pub(crate) site: Option<Site>,
-    pub(crate) since: Millis,
+/// A point in the life of a run at which a fake may act or judge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The stop request lands.
+    Stop,
+    /// The stop request has landed. Unlike one on [`Stage::Stop`], a hook here is no sign that the program saw it.
+    Drain,
+    /// The program is about to be killed. Nothing that it does from here on counts.
+    Kill,
+    /// The test body has returned: judge what an exiting process would lose.
+    Exit,
+    /// After the exit, every runnable task has run with no time passing and no step released. A future that the
+    /// program had aborted or cancelled is dropped by now; one that is still pending was forgotten.
+    Settled,
+    /// The leftover tasks have been dropped, as `#[tokio::main]` drops them: judge what outlives the process.
+    Dropped,
+    /// The run has failed. This is the time to add a [`World::note`](super::World::note).
+    Failed,
 }
 
-pub(crate) struct Bound {
-    pub(crate) length: Millis,
-    pub(crate) deadline: Millis,
-    pub(crate) site: Site,
+/// How far the program has got.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Life {
+    #[default]
+    Running,
+    /// It is to be killed at the next boundary.
+    Doomed,
+    /// The killed program's runtime is being dropped.
+    CutOff,
+    /// The test body has returned, and cancelled tasks are noticing it.
+    Settling,
+    /// Leftover tasks run on, to show what they touch.
+    Lingering,
+    /// The host is dropping the leftover tasks.
+    Dropping,
+    Over,
 }
 
-/// An event that some run must reach.
-#[derive(Clone)]
-pub(crate) struct Goal {
-    pub(crate) kind: Kind,
-    pub(crate) otherwise: Violation,
+#[derive(Default)]
+pub(super) struct Program {
+    pub(super) life: Life,
+    /// How often it has been killed.
+    pub(super) epoch: u32,
+    pub(super) tasks: u32,
+    /// The latest stop request, end of a bound or start of lingering. Limits count from here.
+    pub(super) milestone: Timestamp,
+    pub(super) listens_for_stop: bool,
+    /// The stop request landed because the run was idle.
+    pub(super) stopped_when_idle: bool,
+    pub(super) lingers: bool,
+    /// How many steps there were when the world last had the host wait.
+    pub(super) steps_at_last_wait: u32,
 }
 
-pub(crate) struct State {
-    pub(crate) names: Names,
-    pub(crate) goals: Vec<Goal>,
-    /// Remarks on what a pass did not check.
-    pub(crate) caveats: Vec<String>,
-    pub(crate) worst: Vec<Worst>,
-    pub(crate) real_time: bool,
-    /// How long a quiet run goes on: at first, and when it is patient.
-    pub(crate) patience: (Patience, Patience),
+/// What the fakes have left with the run.
+#[derive(Default)]
+pub(super) struct Attachments {
+    pub(super) hooks: Vec<Hook>,
+    /// The hooks of the exit are running.
+    pub(super) judging: bool,
+    pub(super) shared: Vec<Box<dyn Any + Send>>,
+    pub(super) stop_waiters: Vec<Option<Waker>>,
+}
 
-    pub(crate) run: Progress,
-    pub(crate) trace: Trace,
-    pub(crate) agenda: Agenda,
-    pub(crate) script: Cursor,
-    pub(crate) plan: Cursor,
-    pub(crate) strategy: Box<dyn Strategy>,
-    pub(crate) asks: Asks,
-    pub(crate) patient: bool,
-    pub(crate) quiet_from: Millis,
-    pub(crate) watch: Watch,
-    pub(crate) narrated: bool,
-    pub(crate) moments: Vec<Moment>,
-    pub(crate) choices: Vec<Choice>,
-    /// The turns that a watched run took at once, each with its beat.
-    pub(crate) turns: Vec<(Key, u64)>,
-    pub(crate) pins: Vec<Pin>,
-    pub(crate) activities: Vec<Option<Activity>>,
-    pub(crate) in_flight_at_stop: Vec<Kind>,
-    /// The activities that have ended since the stop request, in that order.
-    pub(crate) ended_in_stop: Vec<(Kind, Range<Millis>)>,
-    pub(crate) bounds: Vec<Option<Bound>>,
-    pub(crate) backdrop: Backdrop,
-    pub(crate) hooks: Vec<(Stage, Hook)>,
-    pub(crate) shared: Vec<Box<dyn Any + Send>>,
-    pub(crate) stop_waiters: Vec<Option<Waker>>,
-    pub(crate) violations: Vec<Violation>,
-    pub(crate) notes: Vec<String>,
-    /// More detail for the report, which is too slow to make for every failing run.
-    pub(crate) postscript: Option<Box<dyn Fn() -> String + Send>>,
-    pub(crate) coins: Coins,
-    /// What the run has put down to the stop request, and what a control run has shown to happen anyway.
-    pub(crate) effects: Vec<Effect>,
-    pub(crate) anyway: Vec<Effect>,
-    /// In a control run, the time at which it ends.
-    pub(crate) control: Option<Millis>,
-    pub(crate) driver: Option<Waker>,
+pub(super) struct Hook {
+    pub(super) stage: Stage,
+    pub(super) call: Box<dyn FnMut() + Send>,
+}
+
+impl Attachments {
+    pub(super) fn has_hook(&self, stage: Stage) -> bool {
+        self.hooks.iter().any(|hook| hook.stage == stage)
+    }
+}
+
+/// When the host must be called back.
+#[derive(Default)]
+pub(super) struct HostLink {
+    pub(super) waker: Option<Waker>,
+    /// The host is parked, so a call from another thread must wake it.
+    pub(super) asleep: bool,
+    /// It wants the boundary after each event, and not only after one that a script waits for.
+    pub(super) wants_every_boundary: bool,
+    /// It is to count polls until the tasks are idle, which tells a spinning task from a blocked thread.
+    pub(super) seems_stuck: bool,
+    /// A reading of a clock that also moves during polls, and the run's time at it.
+    pub(super) origin: Option<(Instant, Millis)>,
+    /// Its timers wake it at multiples of this, with nothing to do.
+    pub(super) empty_wake_ups: Option<Millis>,
+}
+
+impl HostLink {
+    pub(super) fn wake(&self) {
+        if let Some(waker) = &self.waker {
+            waker.wake_by_ref();
+        }
+    }
+}
+
+/// What the search knew, and asked, before the run.
+pub(super) struct Given {
+    pub(super) findings: Arc<Findings>,
+    pub(super) control_until: Option<Millis>,
+    pub(super) happens_anyway: Vec<Effect>,
+    pub(super) without_fast_paths: bool,
+}
+
+pub(super) struct State {
+    pub(super) given: Given,
+    /// What has happened so far. The parts below add theirs at the end.
+    pub(super) record: Recording,
+    pub(super) program: Program,
+    pub(super) agenda: Agenda,
+    pub(super) steering: Steering,
+    pub(super) idle: IdleTimer,
+    pub(super) bounds: Bounds,
+    pub(super) operations: Operations,
+    pub(super) observer: Observer,
+    pub(super) ids: Ids,
+    pub(super) attachments: Attachments,
+    pub(super) host: HostLink,
 }
 
 impl State {
-    pub(crate) fn new(real_time: bool) -> Box<State> {
-        Box::new(State {
-            names: Names::new(),
-            goals: Vec::new(),
-            caveats: Vec::new(),
-            worst: Vec::new(),
-            real_time,
-            patience: if real_time {
-                (Patience::REAL_SHORT, Patience::REAL_LONG)
-            } else {
-                (Patience::SHORT, Patience::LONG)
+    pub(super) fn new(profile: Profile, context: &Context, plan: &Plan) -> Box<State> {
+        let mut state = Box::new(State {
+            given: Given {
+                findings: context.findings.clone(),
+                control_until: plan.control_until,
+                happens_anyway: plan.happens_anyway.clone(),
+                without_fast_paths: context.without_fast_paths,
             },
-            run: Progress::default(),
-            trace: Trace::default(),
-            agenda: Agenda::default(),
-            script: Cursor::new(Owner::Script, Vec::new()),
-            plan: Cursor::new(Owner::Plan, Vec::new()),
-            strategy: Box::new(Pace::default()),
-            asks: Asks::Never,
-            patient: false,
-            quiet_from: 0,
-            watch: Watch::Nothing,
-            narrated: false,
-            moments: Vec::new(),
-            choices: Vec::new(),
-            turns: Vec::new(),
-            pins: Vec::new(),
-            activities: Vec::new(),
-            in_flight_at_stop: Vec::new(),
-            ended_in_stop: Vec::new(),
-            bounds: Vec::new(),
-            backdrop: Backdrop::default(),
-            hooks: Vec::new(),
-            shared: Vec::new(),
-            stop_waiters: Vec::new(),
-            violations: Vec::new(),
-            notes: Vec::new(),
-            postscript: None,
-            coins: Coins::default(),
-            effects: Vec::new(),
-            anyway: Vec::new(),
-            control: None,
-            driver: None,
-        })
+            record: Recording::new(profile, context, plan),
+            program: Program::default(),
+            agenda: Agenda::new(),
+            steering: Steering::new(context, plan),
+            idle: IdleTimer::new(plan),
+            bounds: Bounds::default(),
+            operations: Operations::default(),
+            observer: Observer::new(plan.observe),
+            ids: Ids::default(),
+            attachments: Attachments::default(),
+            host: HostLink::default(),
+        });
+        state.record_quietly(Kind::START, Details::new(ActorId::TEST));
+        let stop = state.new_step(Kind::STOP, Window::ANY_TIME, false);
+        let owner = if state.steering.script_requests_stop() { Owner::Script } else { Owner::Strategy };
+        state.add_step(stop, Details::new(ActorId::STOP), Action::Nothing, Timing::Latest, owner);
+        state.steering.begin(&mut state.agenda);
+        state
     }
 
-    /// Forgets the last run and readies the next, under the user's `script`.
-    pub(crate) fn begin(&mut self, script: Vec<Op>, plan: Plan) {
-        self.run = Progress::default();
-        self.trace.clear();
-        self.agenda.clear();
-        self.moments.clear();
-        self.choices.clear();
-        self.turns.clear();
-        self.pins.clear();
-        self.activities.clear();
-        self.in_flight_at_stop.clear();
-        self.ended_in_stop.clear();
-        self.bounds.clear();
-        self.backdrop = Backdrop::default();
-        self.violations.clear();
-        self.notes.clear();
-        self.effects.clear();
-
-        self.control = plan.control;
-        self.postscript = None;
-
-        self.script = Cursor::new(Owner::Script, script);
-        self.plan = Cursor::new(Owner::Plan, plan.ops);
-        self.asks = plan.strategy.asks();
-        self.strategy = plan.strategy;
-        self.patient = plan.patient;
-        self.quiet_from = plan.quiet_from;
-        self.watch = plan.watch;
-        // A failure in real time may never come back to be given words.
-        self.narrated = plan.narrated || self.real_time;
-
-        self.trace.push(Kind::START, 0, Subject::new(ActorId::TEST));
-        let stop = self.offer(Kind::STOP, Window::ANY_TIME, false);
-        let owner = if self.script.requests_stop() { Owner::Script } else { Owner::Strategy };
-        self.add_step(stop, Subject::new(ActorId::STOP), Action::Nothing, (Timing::Latest, owner));
-        self.script.begin(&mut self.agenda);
-        self.plan.begin(&mut self.agenda);
+    /// The recording, once the parts have added theirs.
+    pub(super) fn complete_record(&mut self) -> &Recording {
+        self.steering.add_to(&mut self.record);
+        self.record.steps = self.agenda.records().to_vec();
+        &self.record
     }
 
     /// Whether what the program does still counts.
-    pub(crate) fn is_live(&self) -> bool {
-        !matches!(self.run.phase, Phase::CutOff | Phase::Over)
-    }
-
-    pub(crate) fn has_exited(&self) -> bool {
-        matches!(self.run.phase, Phase::Settling | Phase::Lingering | Phase::Dropping | Phase::Over)
+    pub(super) fn is_live(&self) -> bool {
+        !matches!(self.program.life, Life::CutOff | Life::Over)
     }
 
     /// Whether a step, choice or decision can still make a difference.
-    pub(crate) fn has_future(&self) -> bool {
-        !matches!(self.run.phase, Phase::CutOff | Phase::Dropping | Phase::Over)
+    pub(super) fn has_future(&self) -> bool {
+        !matches!(self.program.life, Life::CutOff | Life::Dropping | Life::Over)
     }
 
-    pub(crate) fn mark(&self) -> Mark {
-        Mark { time: self.run.now, beat: self.run.beat }
+    pub(super) fn has_exited(&self) -> bool {
+        matches!(self.program.life, Life::Settling | Life::Lingering | Life::Dropping | Life::Over)
     }
 
-    pub(crate) fn scene(&self, idle: bool) -> Scene {
-        Scene { now: self.run.now, stopped: self.run.stop.is_some(), idle, is_repeat: false }
+    pub(super) fn situation(&self, idle: bool) -> Situation {
+        Situation { now: self.record.clock.now, stopped: self.record.stop.is_some(), idle, is_repeat: false }
     }
 
-    pub(crate) fn wake_driver(&self) {
-        if let Some(driver) = &self.driver {
-            driver.wake_by_ref();
+    /// The host reads a clock that is not ours only between polls, and a poll takes time.
+    pub(super) fn catch_up(&mut self) {
+        if let Some((reading, time)) = self.host.origin {
+            self.record.clock.now = self.record.clock.now.max(time + reading.elapsed().as_millis() as Millis);
         }
     }
 
-    pub(crate) fn heard_news(&mut self) {
-        self.run.news = self.mark();
-        self.run.news_count += 1;
+    pub(super) fn actor(&mut self, name: &str) -> (ActorId, Arc<str>) {
+        let names = &mut self.record.names;
+        let shape = if names.shapes().is_empty() { None } else { names.shape_of(name) };
+        let known = match shape.and_then(|shape| self.ids.replace(shape, name)) {
+            Some(steady) => (names.actor(&steady).0, name.into()),
+            None => names.actor(name),
+        };
+        self.record.actors.push(known.0);
+        known
     }
 
-    pub(crate) fn record(&mut self, kind: Kind, subject: Subject) {
-        let awaited = self.record_quietly(kind, subject);
-        if awaited || self.run.attentive || self.run.asleep {
-            self.wake_driver();
+    #[inline(always)]
+    pub(super) fn kind(&mut self, actor: ActorId, name: &'static str) -> Kind {
+        self.record.names.kind(actor, name)
+    }
+
+    pub(super) fn record(&mut self, kind: Kind, details: Details) {
+        let awaited = self.record_quietly(kind, details);
+        if awaited || self.host.wants_every_boundary || self.host.asleep {
+            self.host.wake();
         }
     }
 
     /// Says whether a script was waiting for this event.
-    pub(super) fn record_quietly(&mut self, kind: Kind, subject: Subject) -> bool {
-        let (event, is_news) = self.trace.push(kind, self.run.now, subject);
-        if is_news {
-            self.heard_news();
+    pub(super) fn record_quietly(&mut self, kind: Kind, details: Details) -> bool {
+        let counts = self.record.trace.counts(kind);
+        counts.events += 1;
+        let key = Key { kind, nth: counts.events };
+        if counts.is_progress(details.item) {
+            self.idle.progressed(&self.record.clock);
         }
-        self.script.hear(event) | self.plan.hear(event)
+        self.record.trace.events.push(Event { key, time: self.record.clock.now, details });
+        self.steering.hear(key)
     }
 
-    pub(crate) fn offer(&mut self, kind: Kind, window: Window, is_turn: bool) -> Offer {
-        let counts = self.trace.counts(kind);
+    pub(super) fn new_step(&mut self, kind: Kind, window: Window, is_turn: bool) -> StepInfo {
+        let counts = self.record.trace.counts(kind);
         counts.steps += 1;
-        Offer {
-            id: self.agenda.steps.len() as u32,
+        StepInfo {
+            id: self.agenda.records().len() as u32,
             key: Key { kind, nth: counts.steps },
-            name: self.names.digest(kind),
-            earliest: self.run.now.saturating_add(window.earliest),
-            latest: self.run.now.saturating_add(window.latest),
+            name: self.record.names.digest(kind),
+            earliest: self.record.clock.now.saturating_add(window.earliest),
+            latest: self.record.clock.now.saturating_add(window.latest),
             is_turn,
         }
     }
 
-    pub(crate) fn timing(&mut self, offer: &Offer) -> (Timing, Owner) {
-        if self.script.holds(offer.key) {
-            (Timing::Latest, Owner::Script)
-        } else if self.plan.holds(offer.key) {
-            (Timing::Latest, Owner::Plan)
-        } else {
-            let scene = self.scene(false);
-            (self.strategy.timing(offer, scene), Owner::Strategy)
+    pub(super) fn add_step(&mut self, step: StepInfo, details: Details, action: Action, timing: Timing, owner: Owner) {
+        let is_progress = !step.is_optional() && self.record.trace.counts(step.key.kind).is_progress(details.item);
+        let pending = super::agenda::Pending { details, action, is_progress };
+        self.agenda.add(step, pending, timing, owner, self.record.clock.ticks);
+        if self.host.wants_every_boundary || self.host.asleep {
+            self.host.wake();
         }
-    }
-
-    pub(crate) fn add_step(&mut self, offer: Offer, subject: Subject, action: Action, timing: (Timing, Owner)) {
-        let (timing, owner) = timing;
-        let is_news = offer.latest != NEVER && self.trace.counts(offer.key.kind).is_news(subject.item);
-        let (status, life) = (Status::Pending, (self.run.beat, u64::MAX));
-        let step = Step {
-            offer,
-            subject,
-            action,
-            status,
-            timing,
-            owner,
-            is_news,
-            deviated: false,
-            pinned: false,
-            released_at: None,
-            life,
-        };
-        self.agenda.add(step, timing);
-        if self.run.attentive || self.run.asleep {
-            self.wake_driver();
-        }
-    }
-
-    pub(crate) fn choose(&mut self, kind: Kind, options: usize, is_fault: bool) -> usize {
-        let counts = self.trace.counts(kind);
-        counts.choices += 1;
-        let key = Key { kind, nth: counts.choices };
-        let scripted = self.script.chosen(key);
-        let taken = match scripted.or_else(|| self.plan.chosen(key)) {
-            Some(option) if option < options => option,
-            Some(_) => 0,
-            None => self.strategy.choose(Fork { key, name: self.names.digest(kind), options, is_fault }),
-        };
-        self.choices.push(Choice { key, options, taken, scripted: scripted.is_some(), beat: self.run.beat });
-        taken
     }
 
     /// From here on a stop request can make a difference.
-    pub(crate) fn listen(&mut self) {
-        if self.run.listening || self.run.stop.is_some() {
+    pub(super) fn listen(&mut self) {
+        if self.program.listens_for_stop || self.record.stop.is_some() {
             return;
         }
-        self.run.listening = true;
-        self.record(Kind::LISTEN, Subject::new(ActorId::TEST));
-        let stop = &self.agenda.steps[STOP_STEP as usize];
-        if self.asks != Asks::Never && stop.owner == Owner::Strategy {
-            let (offer, scene) = (stop.offer, self.scene(false));
-            let timing = self.strategy.timing(&offer, scene);
-            self.agenda.retime(STOP_STEP, timing);
+        self.program.listens_for_stop = true;
+        self.record(Kind::LISTEN, Details::new(ActorId::TEST));
+        if self.steering.may_pick() {
+            self.steering.retime(STOP_STEP, self.situation(false), &mut self.agenda);
         }
     }
 
-    pub(crate) fn fail(&mut self, violation: Violation) {
-        let binds = match self.run.phase {
-            Phase::Running | Phase::Doomed => true,
-            Phase::Settling | Phase::Lingering | Phase::Dropping => {
-                self.run.judging || violation.rule.binds_leftovers()
+    pub(super) fn fail(&mut self, violation: Violation) {
+        let binds = match self.program.life {
+            Life::Running | Life::Doomed => true,
+            Life::Settling | Life::Lingering | Life::Dropping => {
+                self.attachments.judging || violation.rule.binds_leftovers()
             }
-            Phase::CutOff | Phase::Over => false,
+            Life::CutOff | Life::Over => false,
         };
         if binds {
-            self.violations.push(violation);
-            self.wake_driver();
+            self.record.verdict.violations.push(violation);
+            self.host.wake();
         }
+    }
+
+    /// Has the host end the program at its next boundary, unless it has ended.
+    pub(super) fn interrupt(&mut self, life: Life) -> bool {
+        let is_running = self.program.life == Life::Running;
+        if is_running {
+            self.program.life = life;
+            self.host.wake();
+        }
+        is_running
     }
 }

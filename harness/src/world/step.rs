@@ -4,15 +4,13 @@ use std::future::Future;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use super::World;
-use super::actor::Actor;
-use super::agenda::{Action, Status};
-use super::event::NewEvent;
-use super::observe::Watch;
-use super::progress::Phase;
-use super::strategy::Timing;
-use super::trace::{Site, Subject, Told};
-use crate::time::Window;
+use super::agenda::Action;
+use super::state::Life;
+use super::{Actor, NewEvent, World};
+use crate::model::recording::{PromptTurn, Status};
+use crate::model::strategy::Timing;
+use crate::model::time::Window;
+use crate::model::trace::Site;
 
 /// A step being described. See [`Actor::step`].
 #[must_use = "a step is scheduled by `then` or `wait`"]
@@ -35,7 +33,7 @@ impl NewStep<'_> {
 
     /// Words for the story, for when the step is released. Without any it stays out of the story.
     pub fn say(mut self, text: impl FnOnce() -> String) -> Self {
-        self.event.subject.told = self.event.actor.tell(&self.event.subject, text);
+        self.event.describe(text);
         self
     }
 
@@ -56,18 +54,18 @@ impl NewStep<'_> {
     }
 
     fn schedule(self, action: Action) -> Scheduled {
-        let NewStep { event: NewEvent { actor, name, subject }, window } = self;
+        let NewStep { event: NewEvent { actor, name, site, details }, window } = self;
         // An unused action must be dropped with the world unlocked.
         let mut action = Some(action);
-        let id = actor.world.with_caller(subject.site, |state| {
+        let id = actor.world.with_caller(site, |state| {
             if !state.has_future() {
                 return None;
             }
-            let kind = state.names.kind(actor.id, name);
-            let offer = state.offer(kind, window, false);
-            let timing = state.timing(&offer);
-            state.add_step(offer, subject, action.take()?, timing);
-            Some(offer.id)
+            let kind = state.kind(actor.id, name);
+            let step = state.new_step(kind, window, false);
+            let (timing, owner) = state.steering.time(&step, state.situation(false));
+            state.add_step(step, details, action.take()?, timing, owner);
+            Some(step.id)
         });
         Scheduled { world: actor.world.clone(), id }
     }
@@ -84,8 +82,8 @@ impl Released<'_> {
     /// Words for the story, when they depend on what the step finds.
     pub fn say(&self, text: impl FnOnce() -> String) {
         if self.world.is_narrated() {
-            let told = Some(Box::new(Told { task: None, text: text() }));
-            self.world.with(|state| state.trace.events[self.event].subject.told = told);
+            let text = text();
+            self.world.with(|state| state.record.trace.events[self.event].details.describe(text));
         }
     }
 }
@@ -102,7 +100,7 @@ impl Scheduled {
     /// Takes the step back, if it has not happened yet.
     pub fn cancel(&self) {
         let Some(id) = self.id else { return };
-        drop(self.world.with(|state| Some(state.agenda.end(id, Status::Cancelled, state.run.beat))));
+        drop(self.world.with(|state| Some(state.agenda.end(id, Status::Cancelled, state.record.clock.ticks))));
     }
 }
 
@@ -116,13 +114,12 @@ impl Future for Step {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let Some(id) = self.0.id else { return Poll::Pending };
-        let (released, _replaced) = self.0.world.with(|state| {
-            let step = &mut state.agenda.steps[id as usize];
-            match step.status {
-                Status::Pending => (false, Some(std::mem::replace(&mut step.action, Action::Wake(cx.waker().clone())))),
-                Status::Released => (true, None),
-                Status::Cancelled => (false, None),
+        let (released, _replaced) = self.0.world.with(|state| match state.agenda.step(id).status {
+            Status::Pending => {
+                (false, Some(std::mem::replace(&mut state.agenda.waiting(id).action, Action::Wake(cx.waker().clone()))))
             }
+            Status::Released { .. } => (true, None),
+            Status::Cancelled => (false, None),
         });
         if !released {
             return Poll::Pending;
@@ -138,7 +135,7 @@ impl Drop for Step {
     }
 }
 
-/// Resolves when the search lets a runnable task go on. In a calm run it is ready at once.
+/// Resolves when the search lets a runnable task go on. In the baseline run it is ready at once.
 #[must_use = "a turn does nothing unless it is awaited"]
 #[derive(Debug)]
 pub struct Turn(Option<Step>);
@@ -146,36 +143,34 @@ pub struct Turn(Option<Step>);
 impl Turn {
     pub(super) fn new(actor: &Actor, name: &'static str, site: Option<Site>) -> Turn {
         let held = actor.world.with(|state| {
-            if !matches!(state.run.phase, Phase::Running | Phase::Lingering) {
+            if !matches!(state.program.life, Life::Running | Life::Lingering) {
                 return None;
             }
-            let kind = state.names.kind(actor.id, name);
-            let offer = state.offer(kind, Window::NOW, true);
-            let timing = state.timing(&offer);
-            if let Timing::Prompt = timing.0 {
-                if !matches!(state.watch, Watch::Nothing) {
-                    state.turns.push((offer.key, state.run.beat));
+            let kind = state.kind(actor.id, name);
+            let step = state.new_step(kind, Window::NOW, true);
+            let (timing, owner) = state.steering.time(&step, state.situation(false));
+            if let Timing::Prompt = timing {
+                if state.observer.logs_turns() {
+                    state.record.prompt_turns.push(PromptTurn { key: step.key, tick: state.record.clock.ticks });
                 }
                 return None;
             }
-            state.add_step(offer, Subject { site, ..Subject::new(actor.id) }, Action::Nothing, timing);
-            Some(offer.id)
+            state.add_step(step, NewEvent::new(actor, name).details, Action::Nothing, timing, owner);
+            Some(step.id)
         });
         let Some(id) = held else { return Turn(None) };
-        let subject = Subject { site, ..Subject::new(actor.id) };
-        if let Some(told) = actor.tell(&subject, || "was ready, but only gets its turn now".into()) {
-            actor.world.with(|state| state.agenda.steps[id as usize].subject.told = Some(told));
-        }
+        let mut event = site.into_iter().fold(NewEvent::new(actor, name), NewEvent::at);
+        event.describe(|| "was ready, but only gets its turn now".into());
+        actor.world.with(|state| state.agenda.waiting(id).details = event.details);
         Turn(Some(Step(Scheduled { world: actor.world.clone(), id: held })))
     }
 
     /// Other words for the story, should the turn come late.
-    #[doc(hidden)]
     pub fn saying(self, text: &str) -> Turn {
         if let Some(Step(Scheduled { world, id: Some(id) })) = &self.0 {
             world.with(|state| {
-                if let Some(told) = &mut state.agenda.steps[*id as usize].subject.told {
-                    told.text = text.to_owned();
+                if let Some(description) = &mut state.agenda.waiting(*id).details.description {
+                    description.text = text.to_owned();
                 }
             });
         }

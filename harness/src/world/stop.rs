@@ -1,14 +1,18 @@
-//! Waiting for the stop request.
+//! Waiting for the stop request, and bounding the stop.
 
 use std::future::Future;
 use std::pin::Pin;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use super::World;
-use super::agenda::Owner;
-use super::cursor::STOP_STEP;
-use super::deadline::vacate;
-use super::strategy::Timing;
+use super::agenda::STOP_STEP;
+use super::bounds::{Bound, vacate};
+use crate::model::recording::Owner;
+use crate::model::strategy::Timing;
+use crate::model::text::source_line;
+use crate::model::time::millis;
+use crate::model::trace::Site;
 
 impl World {
     /// Resolves when the stop request lands, or at once if it has.
@@ -19,8 +23,8 @@ impl World {
     /// Lands the stop request once the tasks are idle, unless a script places it.
     pub fn request_stop(&self) {
         self.with(|state| {
-            let stop = &state.agenda.steps[STOP_STEP as usize];
-            if stop.is_pending() && stop.owner != Owner::Script && state.control.is_none() {
+            let stop = state.agenda.step(STOP_STEP);
+            if stop.is_pending() && stop.owner != Owner::Script && state.given.control_until.is_none() {
                 state.agenda.retime(STOP_STEP, Timing::Prompt);
             }
         });
@@ -28,16 +32,35 @@ impl World {
 
     /// Whether the stop request has landed. Asking does not count as seeing it.
     pub fn is_stop_requested(&self) -> bool {
-        self.with(|state| state.run.stop.is_some())
+        self.with(|state| state.record.stop.is_some())
     }
 
-    /// Whether the stop request waited for its time: until the run had gone quiet, or the test's script asked for it.
+    /// Whether the stop request waited for its time: until the run was idle, or the test's script asked for it.
     /// Any other was aimed by the search, at a program that was in the middle of something.
     pub fn is_stop_unhurried(&self) -> bool {
         self.with(|state| {
-            let is_scripted = state.agenda.steps[STOP_STEP as usize].owner == Owner::Script;
-            state.run.stop.is_some() && (state.run.stopped_at_rest || is_scripted)
+            state.record.stop.is_some()
+                && (state.program.stopped_when_idle || state.agenda.step(STOP_STEP).owner == Owner::Script)
         })
+    }
+
+    /// Says that the program has met something that stands for a stop request, so that the run tests something.
+    pub(crate) fn count_as_stopped(&self) {
+        self.with(|state| state.record.stop_seen = true);
+    }
+
+    /// Starts a bound, which `site` stated.
+    pub fn deadline(&self, bound: Duration, site: Site) -> Deadline {
+        let length = millis(bound);
+        self.show_deadline(Duration::from_millis(length), || source_line(site));
+        let slot = self.with(|state| {
+            state.catch_up();
+            if state.host.asleep {
+                state.host.wake();
+            }
+            Some(state.bounds.add(Bound { length, deadline: state.record.clock.now + length, site }))
+        });
+        Deadline { world: self.clone(), slot }
     }
 }
 
@@ -55,17 +78,18 @@ impl Future for StopRequest {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
         let StopRequest { world, slot } = self.get_mut();
         let (landed, _replaced) = world.with(|state| {
-            if state.run.stop.is_some() {
-                state.run.stop_seen |= !state.has_exited();
+            if state.record.stop.is_some() {
+                state.record.stop_seen |= !state.has_exited();
                 *slot = None;
                 return (true, None);
             }
             state.listen();
-            let index = *slot.get_or_insert_with(|| {
-                state.stop_waiters.push(None);
-                state.stop_waiters.len() - 1
+            let waiters = &mut state.attachments.stop_waiters;
+            let slot = *slot.get_or_insert_with(|| {
+                waiters.push(None);
+                waiters.len() - 1
             });
-            (false, state.stop_waiters[index].replace(cx.waker().clone()))
+            (false, waiters[slot].replace(cx.waker().clone()))
         });
         if landed { Poll::Ready(()) } else { Poll::Pending }
     }
@@ -73,11 +97,29 @@ impl Future for StopRequest {
 
 impl Drop for StopRequest {
     fn drop(&mut self) {
-        let Some(index) = self.slot else { return };
-        drop(self.world.with(|state| {
-            let waker = state.stop_waiters.get_mut(index)?.take();
-            vacate(&mut state.stop_waiters, index);
-            waker
-        }));
+        if let Some(slot) = self.slot {
+            drop(self.world.with(|state| vacate(&mut state.attachments.stop_waiters, slot)));
+        }
+    }
+}
+
+/// A bound in force. The run fails if it still exists when its time is up.
+#[must_use = "the bound ends when this is dropped"]
+#[derive(Debug)]
+pub struct Deadline {
+    world: World,
+    slot: Option<usize>,
+}
+
+impl Drop for Deadline {
+    fn drop(&mut self) {
+        let Some(slot) = self.slot else { return };
+        self.world.with(|state| {
+            state.bounds.remove(slot);
+            if let (false, Some(stop)) = (state.has_exited(), &mut state.record.stop) {
+                stop.finished = Some(state.record.clock.now);
+                state.program.milestone = state.record.clock.read();
+            }
+        });
     }
 }

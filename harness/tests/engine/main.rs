@@ -1,23 +1,22 @@
 //! The engine, through its public API.
 
-mod census;
 mod checks;
 mod clock;
 mod exhaustive;
 mod exit;
 mod ids;
-mod keeping;
 mod kill;
-mod lateness;
+mod known_names;
 mod levels;
 mod listed;
 mod loss;
 mod misuse;
 mod panics;
+mod periodic;
+mod persistence;
 mod planned;
 mod replay;
 mod report;
-mod rhythm;
 mod scripts;
 mod search;
 mod spread;

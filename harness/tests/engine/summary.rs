@@ -4,6 +4,7 @@ use std::sync::Once;
 
 use tokio::time::sleep;
 use winddown_harness::fake::World;
+use winddown_harness::internal::*;
 use winddown_harness::*;
 
 use super::*;
@@ -57,7 +58,7 @@ fn a_verdict_on_the_whole_search_says_whether_it_ordered_the_tasks() {
     for orders_tasks in [false, true] {
         let search = |stops: bool| {
             Search::new().runs(5).run(move || async move {
-                orders_tasks.then(|| World::current().control_task_order());
+                orders_tasks.then(internal::OrderedTask::current_actor);
                 if stops {
                     shutdown_requested().await;
                 }
@@ -71,7 +72,7 @@ fn a_verdict_on_the_whole_search_says_whether_it_ordered_the_tasks() {
 #[test]
 fn a_shard_only_notes_what_another_may_have_reached_but_can_be_vacuous() {
     let shard = || Search::new().runs(20).shard("1/2".parse().unwrap());
-    let summary = shard().expect(Expectation::Reached("rare".into())).run(shutdown_requested).unwrap_passed();
+    let summary = shard().expecting(Expectation::Reached("rare".into())).run(shutdown_requested).unwrap_passed();
     assert!(summary.notes.iter().any(|note| note.starts_with("no run reached `rare` in this shard")), "{summary}");
     let outcome = shard().run(|| {
         Ledger::new("jobs");

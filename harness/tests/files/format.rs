@@ -1,4 +1,4 @@
-use winddown_harness::file::{FileError, Scenario};
+use winddown_harness::internal::{FileError, Scenario};
 
 use super::*;
 
@@ -115,7 +115,7 @@ fn any_script_reads_back_from_its_file() {
             };
         }
         failure.script = Some(script.clone());
-        let text = failure.to_scenario("s", None).unwrap();
+        let text = Scenario::text_of(&failure, "s", None).unwrap();
         assert_eq!(*parse(&text).unwrap_or_else(|error| panic!("{error}")).script(), script, "{text}");
     }
 }

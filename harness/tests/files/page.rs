@@ -1,4 +1,5 @@
 use super::*;
+use winddown_harness::internal::*;
 use winddown_harness::report::EntryKind;
 
 fn page(outcome: &Outcome) -> String {
@@ -72,8 +73,8 @@ fn no_text_can_forge_a_line_of_the_report_or_reorder_one() {
     });
     let panicked = Search::new().run(|| async { panic!("{HOSTILE}") });
     for outcome in [outcome, panicked] {
-        let saved = outcome.failure().unwrap().to_scenario(HOSTILE, None).unwrap();
-        assert_eq!(file::Scenario::parse(Path::new("a.toml"), &saved).unwrap().cases()[0].subject, HOSTILE);
+        let saved = Scenario::text_of(outcome.failure().unwrap(), HOSTILE, None).unwrap();
+        assert_eq!(Scenario::parse(Path::new("a.toml"), &saved).unwrap().cases()[0].subject, HOSTILE);
         for text in [outcome.to_string(), page(&outcome), saved] {
             assert!(text.contains("forged") && !text.contains(['\u{202e}', '\u{2066}', '\u{2028}', '\u{9b}', '\r']));
             assert!(!text.contains("\nreplay: forged") && !text.contains("\nsaved: forged"), "{text}");

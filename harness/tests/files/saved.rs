@@ -3,6 +3,7 @@ use std::fs;
 use winddown_harness::report::Saved;
 
 use super::*;
+use winddown_harness::internal::*;
 
 fn search(folder: &Path, uploader: Uploader) -> Outcome {
     Search::new().runs(40).save_in(folder).run(move || uploads(uploader))
@@ -112,7 +113,7 @@ fn the_report_carries_the_text_where_the_folder_cannot_be_written() {
     let failure = search(&obstacle.join("failures"), Uploader::Buggy).unwrap_failed();
     let report = failure.to_string();
     let text = report.split("-----\nversion").nth(1).unwrap().split("\n-----\nreplay").next().unwrap();
-    let pasted = file::Scenario::parse(&obstacle, &format!("version{text}")).unwrap();
+    let pasted = Scenario::parse(&obstacle, &format!("version{text}")).unwrap();
     assert_eq!(Some(pasted.script()), failure.script.as_ref());
 }
 
@@ -142,13 +143,4 @@ fn a_check_saves_under_its_target_and_its_name() {
     assert_eq!(count(&folder.join("files/saved/a_check_saves_under_its_target_and_its_name")), 1);
     let page = fs::read_to_string(folder.join("pages/files-saved-a_check_saves_under_its_target_and_its_name.html"));
     assert!(page.unwrap().contains("The nearest passing run"));
-}
-
-#[test]
-fn no_name_leads_out_of_the_folder() {
-    for name in ["..", "/etc", "a/../..", "", "C:\\", &"x".repeat(999)] {
-        let safe = file::Store::file_name(name);
-        assert!(!safe.contains(['/', '\\', ':']) && !safe.contains("..") && safe.len() < 100, "{safe}");
-    }
-    assert_ne!(file::Store::file_name("a/b"), file::Store::file_name("a:b"));
 }

@@ -14,7 +14,7 @@ use winddown_broker::Queue;
 use winddown_fakes::platform::Platform;
 use winddown_harness::Work;
 use winddown_harness::fake::{Shared, World};
-use winddown_harness::file::{Census, FileError, Scenario, Value};
+use winddown_harness::internal::{FileError, KnownNames, Scenario, Value};
 #[cfg(unix)]
 use winddown_process::Program;
 
@@ -118,7 +118,8 @@ impl SetUp {
         let targets = self.queues.iter().filter_map(|queue| Some(&*queue.dead_letters.as_ref()?.0));
         let known: Vec<&str> = asked().chain(targets).collect();
         let queues = self.queues.iter().filter(|queue| !known.contains(&&*queue.name)).map(|queue| {
-            let nearest = winddown_harness::nearest(&queue.name, asked()).map(|it| format!(". Did you mean `{it}`?"));
+            let nearest =
+                winddown_harness::fake::nearest(&queue.name, asked()).map(|it| format!(". Did you mean `{it}`?"));
             let advice = format!("no subject uses a queue `{}`{}", queue.name, nearest.unwrap_or_default());
             (format!("{}.receive", queue.name), &queue.place, advice)
         });
@@ -132,8 +133,8 @@ impl SetUp {
     }
 
     /// Refuses a file that sets up what no subject took.
-    pub(crate) fn check_used(&self, census: &Census) -> Result<(), FileError> {
-        let seen = census.names();
+    pub(crate) fn check_used(&self, known_names: &KnownNames) -> Result<(), FileError> {
+        let seen = known_names.names();
         if let Some((_, place, advice)) = self.unproven().into_iter().find(|(event, ..)| !seen.contains(event)) {
             return Err(place.error(advice));
         }

@@ -1,7 +1,7 @@
 //! The `[platform]` table.
 
 use winddown_fakes::platform::Platform;
-use winddown_harness::file::{FileError, Value};
+use winddown_harness::internal::{FileError, Value};
 
 /// A preset's name, or a table with `name` and settings. The platform's own parser knows which there are.
 pub(super) fn read(value: &Value) -> Result<Platform, FileError> {

@@ -2,7 +2,7 @@
 
 use winddown_harness::Window;
 use winddown_harness::fake::World;
-use winddown_harness::file::{FileError, Table, Value};
+use winddown_harness::internal::{FileError, Table, Value};
 use winddown_process::{Behaviour, Program, Stream};
 
 const KEYS: [&str; 6] = ["behaviour", "takes", "ready", "trailer", "may_outlive", "must_be_reaped"];

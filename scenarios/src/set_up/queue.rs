@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use winddown_broker::{Fault, NewMessage, Operation, Queue};
 use winddown_harness::fake::World;
-use winddown_harness::file::{FileError, Value};
+use winddown_harness::internal::{FileError, Value};
 use winddown_harness::{Window, Work};
 
 use super::trial::Trial;

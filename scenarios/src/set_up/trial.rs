@@ -5,7 +5,7 @@ use std::time::Duration;
 use winddown_broker::NewMessage;
 use winddown_broker::internal::{Broker, QueueId, Redrive, Settings};
 use winddown_harness::Window;
-use winddown_harness::file::{FileError, Table, Value};
+use winddown_harness::internal::{FileError, Table, Value};
 
 /// A queue outside any run, so that what SQS refuses is refused at its line.
 pub(super) struct Trial {

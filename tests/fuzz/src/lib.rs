@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use winddown::scenarios::Subjects;
 use winddown::scenarios::internal::{FileReport, Runner};
-use winddown_harness::{Failures, Overrides};
+use winddown_harness::internal::{Failures, Overrides};
 
 /// Runs a file of these bytes, with two runs to a search. Nothing here can start a command.
 pub fn run_file(bytes: &[u8], subjects: Subjects) -> FileReport {

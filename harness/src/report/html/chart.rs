@@ -6,8 +6,8 @@ use std::fmt::{self, Write};
 use super::axis::Axis;
 use super::lanes::{COLOURS, Lanes};
 use super::{Run, Text, phases};
+use crate::model::time::Brief;
 use crate::report::EntryKind;
-use crate::time::Brief;
 
 const WIDTH: f64 = 640.0;
 const LEFT: f64 = 96.0;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::section::Section;
 use super::{CLOSING, opening};
-use crate::file::Store;
+use crate::report::destination::{file_name, test_target};
 
 /// One test binary among those that a `cargo test` starts, one after another.
 #[derive(Default)]
@@ -22,7 +22,7 @@ impl Writer {
         let command = Some(std::os::unix::process::parent_id());
         #[cfg(not(unix))]
         let command = None;
-        Writer { command, target: Store::file_name(&crate::search::test_target().unwrap_or_default()) }
+        Writer { command, target: file_name(&test_target().unwrap_or_default()) }
     }
 
     fn label(&self) -> String {

@@ -13,9 +13,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use super::{Due, Entry, Failure, Outcome, Printable};
-use crate::file::{FileError, Format, Store};
-use crate::sync::lock;
+use super::destination::{Format, file_name, test_target};
+use super::{Due, Entry, Failure, Outcome};
+use crate::model::sync::lock;
+use crate::model::text::Printable;
 use gathered::{Gathered, Writer};
 use section::Section;
 
@@ -52,10 +53,9 @@ impl Page {
         self.sections.push(Section::of_outcome(title, outcome, must_break));
     }
 
-    /// Adds a file that could not be run.
-    #[doc(hidden)]
-    pub fn add_error(&mut self, error: &FileError) {
-        self.sections.push(Section::of_error(error));
+    /// Adds something that could not be run, such as a file, and why.
+    pub fn add_error(&mut self, title: &str, error: &str) {
+        self.sections.push(Section::of_error(title, error));
     }
 
     /// Writes the page, and makes its folder if need be. An error names the file.
@@ -70,8 +70,8 @@ impl Page {
     /// A `target` that ends in `.html` gathers the tests of one command. Any other is a folder, with a page for each.
     pub fn path_for(target: &Path, test: &str) -> io::Result<PathBuf> {
         let target = std::path::absolute(target)?;
-        let program = crate::search::test_target().unwrap_or_default();
-        let own_name = format!("{}.html", Store::file_name(&format!("{program}-{}", test.replace("::", "-"))));
+        let program = test_target().unwrap_or_default();
+        let own_name = format!("{}.html", file_name(&format!("{program}-{}", test.replace("::", "-"))));
         let is_file = target.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it == "htm");
         // Under nextest and rustdoc each test is a process, and they would write at once.
         let is_alone = std::env::var_os("NEXTEST").is_some() || program == "rust_out";
@@ -84,7 +84,6 @@ impl Page {
     }
 
     /// Writes the page of one `test` to [its path](Page::path_for), and gives that.
-    #[doc(hidden)]
     pub fn publish(self, target: &Path, test: &str) -> io::Result<PathBuf> {
         static GATHERED: Mutex<Option<Gathered>> = Mutex::new(None);
         let path = Page::path_for(target, test)?;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::lanes::Lanes;
 use super::{Run, Text};
+use crate::model::time::Brief;
 use crate::report::text::worth_showing;
-use crate::time::Brief;
 
 /// A longer story has its dull stretches folded, in parts that a browser lays out only when they are opened.
 const MOST_UNFOLDED: usize = 120;

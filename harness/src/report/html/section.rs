@@ -5,10 +5,10 @@ use std::fmt::{self, Write};
 use super::axis::Axis;
 use super::lanes::Lanes;
 use super::{Run, Text, chart, rows};
-use crate::digest::Digest;
-use crate::file::FileError;
-use crate::report::text::{closing_lines, origin, without_colour};
-use crate::report::{Failure, Outcome, Printable};
+use crate::model::digest::Digest;
+use crate::model::text::{Printable, without_colour};
+use crate::report::text::{closing_lines, origin};
+use crate::report::{Failure, Outcome};
 
 /// In the order of the page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,10 +63,10 @@ impl Section {
         Section::new(title, standing, &gist, &body)
     }
 
-    pub(super) fn of_error(error: &FileError) -> Section {
+    pub(super) fn of_error(title: &str, error: &str) -> Section {
         let mut body = String::new();
-        write_block(&mut body, &error.to_string()).expect("a String takes any text");
-        Section::new(&error.path, Standing::BadFile, "", &body)
+        write_block(&mut body, error).expect("a String takes any text");
+        Section::new(title, Standing::BadFile, "", &body)
     }
 
     fn new(title: &str, standing: Standing, gist: &str, body: &str) -> Section {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Args, Command, FromArgMatches};
 use winddown_exec::{Subject, table_text};
-use winddown_harness::file::Scenario;
+use winddown_harness::internal::Scenario;
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, &str)>, Vec<&str>)| {
     let command = Subject::augment_args(Command::new("exec").no_binary_name(true));

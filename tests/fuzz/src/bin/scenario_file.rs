@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use winddown::scenarios::Subjects;
 use winddown::{Directive, Failure, Rule, Script, Violation};
-use winddown_harness::file::Scenario;
+use winddown_harness::internal::Scenario;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // With no subject to run, every file ends in an error, once its fakes' tables have been read.
@@ -23,11 +23,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(scenario) = Scenario::parse(path, &String::from_utf8_lossy(bytes)) else { return };
     let mut failure = Failure::from(Violation::new(Rule::PANIC, scenario.description().unwrap_or_default()));
     failure.script = Some(scenario.script().clone());
-    let saved = failure.to_scenario(&scenario.cases()[0].subject, Some(&scenario)).unwrap();
+    let saved = Scenario::text_of(&failure, &scenario.cases()[0].subject, Some(&scenario)).unwrap();
     let copy = Scenario::parse(path, &saved).unwrap_or_else(|error| panic!("{error}\n{saved}"));
     assert_eq!(copy.script(), &in_whole_millis(scenario.script()), "{saved}");
     assert_eq!(copy.cases()[0].subject, scenario.cases()[0].subject);
-    assert_eq!(failure.to_scenario(&copy.cases()[0].subject, Some(&copy)).unwrap(), saved);
+    assert_eq!(Scenario::text_of(&failure, &copy.cases()[0].subject, Some(&copy)).unwrap(), saved);
 });
 
 fn in_whole_millis(script: &Script) -> Script {

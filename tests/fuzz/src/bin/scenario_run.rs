@@ -6,7 +6,7 @@ use libfuzzer_sys::Corpus;
 use winddown::Rule;
 use winddown::process::Command;
 use winddown::scenarios::{Fakes, Subjects};
-use winddown_harness::file::Scenario;
+use winddown_harness::internal::Scenario;
 
 /// Takes all that a file can set up, and little time.
 async fn subject(fakes: Fakes) {
@@ -25,7 +25,7 @@ async fn subject(fakes: Fakes) {
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| -> Corpus {
-    let is_quick = |scenario: Scenario| !scenario.is_real_time() && !text.contains("exhaustive");
+    let is_quick = |scenario: Scenario| !scenario.needs_machine_alone() && !text.contains("exhaustive");
     if !Scenario::parse(Path::new(""), text).is_ok_and(is_quick) {
         return Corpus::Reject;
     }

@@ -1,0 +1,63 @@
+//! Names that hold a random id, such as `jobs-8f3a`, and the name that stands for them in every run: `jobs-<id>`.
+//!
+//! Without it, no run could be aimed at an event of another, and no failure could be replayed.
+
+/// The text around an id, up to the dot that begins the name of an event.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Shape {
+    pub(crate) before: String,
+    pub(crate) after: String,
+}
+
+impl Shape {
+    /// The whole words that two names share at either end.
+    pub(crate) fn of(one: &str, other: &str) -> Option<Shape> {
+        let is_gap = |c: char| !c.is_alphanumeric();
+        let words = one.split_inclusive(is_gap).zip(other.split_inclusive(is_gap));
+        let start: usize = words.take_while(|(a, b)| a == b).map(|(word, _)| word.len()).sum();
+        let (rest, other_rest) = (one[start..].split('.').next()?, other[start..].split('.').next()?);
+        let mut ends = rest.match_indices(is_gap).map(|(index, _)| &rest[index..]);
+        let after = ends.find(|end| other_rest.ends_with(end)).unwrap_or_default();
+        let shape = Shape { before: one[..start].into(), after: after.into() };
+        (shape.id_in(one)? != shape.id_in(other)?).then_some(shape)
+    }
+
+    /// The shape that a name such as `jobs-<id2>.reply` stands for.
+    pub(crate) fn marked_in(name: &str) -> Option<Shape> {
+        let (before, rest) = name.split_once("<id")?;
+        Some(Shape { before: before.into(), after: rest.split_once('>')?.1.split('.').next()?.into() })
+    }
+
+    pub(crate) fn id_in<'a>(&self, name: &'a str) -> Option<&'a str> {
+        let id = name.strip_prefix(&self.before)?.split('.').next()?.strip_suffix(&self.after)?;
+        let (has_digit, is_long) = (id.bytes().any(|byte| byte.is_ascii_digit()), id.len() >= 6);
+        let is_bare = self.before.is_empty() && self.after.is_empty();
+        let is_id = if is_bare { has_digit && is_long } else { has_digit || is_long };
+        (is_id && !id.contains([' ', '<'])).then_some(id)
+    }
+}
+
+/// The ids that one run has had, in order.
+#[derive(Default)]
+pub(crate) struct Ids(Vec<(Shape, String)>);
+
+impl Ids {
+    /// The name that stands for `name`, which has this shape.
+    pub(crate) fn replace(&mut self, shape: &Shape, name: &str) -> Option<String> {
+        let id = shape.id_in(name)?;
+        if !self.0.iter().any(|known| known.0 == *shape && known.1 == id) {
+            self.0.push((shape.clone(), id.to_owned()));
+        }
+        let index = self.0.iter().filter(|known| known.0 == *shape).position(|known| known.1 == id)?;
+        let number = if index == 0 { String::new() } else { (index + 1).to_string() };
+        Some(format!("{}<id{number}>{}", shape.before, &name[shape.before.len() + id.len()..]))
+    }
+
+    /// The text without these ids, so that every run says the same.
+    pub(crate) fn mask<'a>(&self, text: &'a str) -> std::borrow::Cow<'a, str> {
+        self.0.iter().fold(text.into(), |text, (Shape { before, .. }, id)| {
+            text.replace(&format!("{before}{id}"), &format!("{before}<id>")).into()
+        })
+    }
+}

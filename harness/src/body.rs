@@ -7,8 +7,7 @@ use std::pin::{Pin, pin};
 use std::task::Poll;
 use std::time::Duration;
 
-use crate::model::sync::Shared;
-use crate::model::time::{Brief, Window};
+use crate::model::{Brief, Shared, Window};
 use crate::world::{StopRequest, World};
 
 /// Resolves when the search asks the program to stop: at a different moment in every run.

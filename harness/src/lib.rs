@@ -40,9 +40,9 @@ pub use hosts::by_hand::{PendingStep, Stepper, by_hand};
 pub use hosts::loom;
 pub use hosts::tokio::holds::allow_task_holds;
 pub use hosts::tokio::leftovers::expect_no_task_left;
-pub use model::rule::{Rule, Violation};
-pub use model::script::{Directive, EventRef, Script};
-pub use model::time::Window;
+pub use model::Window;
+pub use model::{Directive, EventRef, Script};
+pub use model::{Rule, Violation};
 #[doc(inline)]
 pub use report::{Failure, Outcome, Page, Summary};
 pub use search::{ParseShardError, Shard};
@@ -52,10 +52,10 @@ pub use world::StopRequest;
 pub mod fake {
     pub use crate::checks::WorkEvent;
     pub use crate::file::duration::parse as parse_duration;
-    pub use crate::model::sync::Shared;
-    pub use crate::model::text::{Printable, listed, nearest, source_line};
-    pub use crate::model::time::Brief;
-    pub use crate::model::trace::Site;
+    pub use crate::model::Brief;
+    pub use crate::model::Shared;
+    pub use crate::model::Site;
+    pub use crate::model::{Printable, listed, nearest, source_line};
     pub use crate::world::{
         Actor, Deadline, InFlight, NewEvent, NewStep, Released, Scheduled, Stage, Step, Toss, Turn, World,
     };
@@ -68,10 +68,10 @@ pub mod internal {
     pub use crate::file::{Case, FileError, Scenario, Store, Table, Value};
     pub use crate::hosts::tokio::ordered::OrderedTask;
     pub use crate::hosts::{Host, Monitor};
-    pub use crate::model::expectation::Expectation;
-    pub use crate::model::plan::{Context, Plan};
-    pub use crate::model::profile::{Cost, Limits, Profile};
-    pub use crate::model::recording::Recording;
+    pub use crate::model::Expectation;
+    pub use crate::model::Recording;
+    pub use crate::model::{Context, Plan};
+    pub use crate::model::{Cost, Limits, Profile};
     pub use crate::report::destination::Format;
     pub use crate::search::KnownNames;
     pub use crate::world::{Boundary, Driver, HostHooks, Next};

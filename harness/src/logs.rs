@@ -13,7 +13,7 @@ use tracing_core::span::{Attributes, Id, Record};
 use tracing_core::subscriber::{Interest, NoSubscriber};
 use tracing_core::{Event, Metadata, Subscriber};
 
-use crate::model::sync::Shared;
+use crate::model::Shared;
 use crate::world::World;
 
 /// Shows the events of this level and above in this run's timeline. The default is `INFO`.

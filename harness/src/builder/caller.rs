@@ -3,8 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use crate::model::digest::Digest;
-use crate::model::token::Token;
+use crate::model::{Digest, Token};
 use crate::report::Failure;
 use crate::search::Counterexample;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Search;
 use crate::hosts::tokio::fixture::{Fixtures, Steps};
-use crate::model::rule::Violation;
+use crate::model::Violation;
 use crate::report::{Failure, Outcome};
 
 impl Search {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::{Overrides, Search};
 use crate::file::Scenario;
 use crate::hosts::{Host, Hosts};
-use crate::model::expectation::Expectation;
-use crate::model::script::Script;
+use crate::model::{Expectation, Script};
 use crate::report::{Entry, Outcome};
 use crate::search::KnownNames;
 use crate::search::proposers::{discovery, listed};
@@ -82,9 +81,9 @@ impl SearchExt for Search {
 mod tests {
     use super::*;
     use crate::hosts::tokio::{TokioHost, paused};
-    use crate::model::plan::{Context, Plan};
-    use crate::model::profile::Profile;
-    use crate::model::recording::Recording;
+    use crate::model::Profile;
+    use crate::model::Recording;
+    use crate::model::{Context, Plan};
     use crate::{Ledger, Window, Work, choose, delay, shutdown_requested};
 
     /// Gives the search nothing of a run but its bytes.

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::model::token::Token;
+use crate::model::Token;
 use crate::search::Shard;
 
 const VARIABLES: [&str; 7] = [

@@ -8,8 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 
 use super::Search;
-use crate::model::time::Window;
-use crate::model::time::millis;
+use crate::model::{Window, millis};
 use crate::report::{Failure, Outcome};
 use crate::search::proposers::perturbed::{self, Perturbation, on_log_scale};
 

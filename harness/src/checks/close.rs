@@ -3,10 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
-use crate::model::rule::Rule;
-use crate::model::sync::Shared;
-use crate::model::text::source_line;
-use crate::model::trace::Site;
+use crate::model::{Rule, Shared, Site, source_line};
 use crate::world::{Actor, InFlight, World};
 
 /// Fails the run if something is used once its close has begun, or closed while a use is under way.

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use crate::model::expectation::Expectation;
+use crate::model::Expectation;
 use crate::world::World;
 
 /// Records that the program has got here, for expectations and scripts to name. Outside a run this does nothing.

@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::panic::Location;
 
 use super::Item;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
-use crate::model::text::listed;
+use crate::model::{Rule, Shared, Violation, listed};
 use crate::world::{Actor, Stage, World};
 
 /// Every item that is accepted must be completed, as many times, by the time the test body returns.

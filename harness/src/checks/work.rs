@@ -7,11 +7,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::Item;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
-use crate::model::text::listed;
-use crate::model::time::Window;
-use crate::model::trace::Site;
+use crate::model::{Rule, Shared, Site, Violation, Window, listed};
 use crate::world::{Actor, InFlight, Stage, World};
 
 /// Stands in for a handler, or wraps the real one, and records each item's start, finish, failure and cancellation.

@@ -15,7 +15,7 @@ pub fn parse(text: &str) -> Result<Duration, String> {
         Ok(time) if time <= LONGEST => Ok(time),
         Ok(_) => Err(format!("`{text}` is over the limit of 30 days. Minutes are `m`, and `M` is months")),
         Err(DurationError::UnknownUnit { unit, .. }) if !unit.is_empty() => {
-            let advice = crate::model::text::nearest(&unit.to_lowercase(), UNITS)
+            let advice = crate::model::nearest(&unit.to_lowercase(), UNITS)
                 .map_or("There are: ms, s, m, h".into(), |nearest| format!("Did you mean `{nearest}`?"));
             Err(format!("unknown unit `{unit}` in the duration `{text}`. {advice}"))
         }

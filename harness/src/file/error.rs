@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::model::text::Printable;
+use crate::model::Printable;
 
 /// How many characters of the line are shown on each side of the fault.
 const CONTEXT: usize = 80;

@@ -3,8 +3,7 @@
 use super::error::FileError;
 use super::scenario::Scenario;
 use super::value::{Data, Value};
-use crate::model::rule::Rule;
-use crate::model::script::Directive;
+use crate::model::{Directive, Rule};
 use crate::report::Failure;
 use crate::search::KnownNames;
 

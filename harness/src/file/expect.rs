@@ -3,7 +3,7 @@
 use super::error::FileError;
 use super::scenario::Case;
 use super::value::{Data, Table, Value};
-use crate::model::expectation::Expectation;
+use crate::model::Expectation;
 
 pub(super) const KEYS: [&str; 6] = ["breaks", "once", "reached", "before", "never_after", "sequence"];
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use super::error::FileError;
 use super::value::{Data, Table, Value};
 use super::{expect, parse, steps};
-use crate::model::expectation::Expectation;
-use crate::model::script::Script;
+use crate::model::{Expectation, Script};
 
 pub(super) const VERSION: i128 = 1;
 pub(super) const OPENING_KEYS: [&str; 5] = ["version", "description", "subject", "mode", "steps"];

@@ -2,8 +2,7 @@
 
 use super::error::FileError;
 use super::value::{Data, Value};
-use crate::model::script::{Directive, EventRef, Script};
-use crate::model::time::Brief;
+use crate::model::{Brief, Directive, EventRef, Script};
 
 const BARE: [(&str, Directive); 3] =
     [("stop", Directive::Stop), ("settle", Directive::Settle), ("if_possible", Directive::IfPossible)];

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::error::FileError;
 use super::scenario::Scenario;
-use crate::model::digest::Digest;
-use crate::model::rule::Rule;
+use crate::model::{Digest, Rule};
 use crate::report::destination::file_name;
 use crate::report::{Failure, Outcome, Saved};
 

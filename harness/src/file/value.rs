@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use super::duration;
 use super::error::{FileError, Source};
-use crate::model::text::listed;
-use crate::model::time::Window;
+use crate::model::{Window, listed};
 
 const MOST_ITEMS: usize = 10_000;
 const LONGEST_NAME: usize = 1000;
@@ -49,7 +48,7 @@ impl Value {
             Err(error) => return error,
         };
         let known: Vec<&str> = known.into_iter().collect();
-        let advice = match crate::model::text::nearest(&typed.to_lowercase(), known.iter().copied()) {
+        let advice = match crate::model::nearest(&typed.to_lowercase(), known.iter().copied()) {
             Some(nearest) => format!("Did you mean `{nearest}`?"),
             None if known.is_empty() => "There are none".into(),
             None => format!("There are: {}", listed(known.into_iter(), 40)),

@@ -5,7 +5,7 @@ use toml_writer::{ToTomlKey, ToTomlValue, TomlKeyBuilder, TomlStringBuilder};
 use super::scenario::{INEXACT_SEARCH, SETTING_TABLES, Scenario, VERSION};
 use super::steps;
 use super::value::{Data, Value};
-use crate::model::text::Printable;
+use crate::model::Printable;
 use crate::report::{Failure, timeline};
 
 impl Scenario {

@@ -10,13 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use ::loom::model::Builder;
 
 use super::{Host, panic_hook};
-use crate::model::names::Kind;
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
-use crate::model::text::source_line;
+use crate::model::{Context, Kind, Plan, Profile, Recording, Rule, Shared, Violation, source_line};
 use crate::report::Failure;
 use crate::world::{Boundary, Driver, Entered, HostHooks, World, set_current};
 

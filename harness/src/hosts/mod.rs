@@ -12,9 +12,7 @@ use std::sync::Arc;
 pub use monitor::Monitor;
 pub(crate) use monitor::Pulse;
 
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
+use crate::model::{Context, Plan, Profile, Recording};
 
 /// Something that can run the program. The search knows it by this alone.
 pub trait Host {

@@ -2,19 +2,16 @@
 
 use std::time::Duration;
 
-use super::tokio::real_clock::SETTING;
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
-use crate::model::time::Brief;
+use super::tokio::UNPAUSED;
+use crate::model::{Brief, Recording, Rule, Shared, Violation};
 use crate::world::Driver;
 
 /// A view of the run that a host is making.
 #[derive(Clone, Default)]
-pub struct Monitor(Shared<Watched>);
+pub struct Monitor(Shared<Current>);
 
 #[derive(Clone, Default)]
-struct Watched {
+struct Current {
     run: Option<Driver>,
     /// How often that has changed.
     changes: u64,
@@ -30,13 +27,13 @@ pub(crate) struct Pulse {
 impl Monitor {
     /// With `None`, the host is waiting for something of its own, which may take any time.
     pub(super) fn watch(&self, run: Option<&Driver>) {
-        let mut watched = self.0.lock();
-        *watched = Watched { run: run.cloned(), changes: watched.changes + 1 };
+        let mut current = self.0.lock();
+        *current = Current { run: run.cloned(), changes: current.changes + 1 };
     }
 
     /// If it is as `before`, the host is told to count polls, which tells a spinning task from a blocked thread.
     pub(crate) fn pulse(&self, before: Option<Pulse>) -> Option<Pulse> {
-        let Watched { run, changes } = self.0.lock().clone();
+        let Current { run, changes } = self.0.lock().clone();
         let run = run.filter(|run| !run.waits_for_outside_clock())?;
         let clock = run.clock();
         let pulse = Some(Pulse { changes, work: clock.ticks + clock.polls });
@@ -53,7 +50,7 @@ impl Monitor {
             let message = format!("a `spawn_blocking` call has held the paused clock for {}", Brief(silence));
             Violation::new(Rule::UNSUPPORTED, message).detail(format!(
                 "No virtual time passes until every such call has ended. If one is meant to last, such as a writer fed by \
-                 a channel, use {SETTING}. If not, it is stuck."
+                 a channel, use {UNPAUSED}. If not, it is stuck."
             ))
         } else {
             let message = format!("the run made no progress for {} of real time", Brief(silence));

@@ -4,10 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::time::Duration;
 
-use super::names::{Key, Kind, Op};
-use super::recording::{Recording, StepRecord};
-use super::script::{Directive, Script};
-use super::time::Millis;
+use super::{Directive, Key, Kind, Millis, Op, Recording, Script, StepRecord};
 
 /// A boundary between two polls, named by the last event before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,6 @@
 //! Expectations on named events, as values.
 
-use super::names::Kind;
-use super::recording::Recording;
-use super::rule::{Rule, Violation};
+use super::{Kind, Recording, Rule, Violation};
 
 /// The `expect_` function of the same name says what each means.
 ///

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use super::names::Kind;
-use super::rule::Violation;
+use super::{Kind, Violation};
 
 #[derive(Clone, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

@@ -1,22 +1,40 @@
 //! Plain values: what a search asks of a run, what the run gives back, and the words that both are written in.
 
-pub(crate) mod deviations;
+mod deviations;
 mod diff;
-pub(crate) mod digest;
-pub(crate) mod expectation;
-pub(crate) mod findings;
-pub(crate) mod ids;
-pub(crate) mod names;
-pub(crate) mod plan;
-pub(crate) mod profile;
-pub(crate) mod recording;
-pub(crate) mod rule;
-pub(crate) mod script;
-pub(crate) mod strategy;
-pub(crate) mod sync;
-pub(crate) mod text;
-pub(crate) mod time;
-pub(crate) mod token;
-pub(crate) mod trace;
+mod digest;
+mod expectation;
+mod findings;
+mod ids;
+mod names;
+mod plan;
+mod profile;
+mod recording;
+mod rule;
+mod script;
+mod strategy;
+mod sync;
+mod text;
+mod time;
+mod token;
+mod trace;
 #[cfg(feature = "serde")]
 pub(crate) mod wire;
+
+pub(crate) use deviations::*;
+pub(crate) use digest::*;
+pub use expectation::*;
+pub use findings::*;
+pub(crate) use ids::*;
+pub(crate) use names::*;
+pub use plan::*;
+pub use profile::*;
+pub use recording::*;
+pub use rule::*;
+pub use script::*;
+pub(crate) use strategy::*;
+pub use sync::*;
+pub use text::*;
+pub use time::*;
+pub(crate) use token::*;
+pub use trace::*;

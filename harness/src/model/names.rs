@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::digest::Digest;
-use super::ids::Shape;
-use super::script::{Directive, EventRef, Script};
+use super::{Digest, Directive, EventRef, Script, Shape};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]

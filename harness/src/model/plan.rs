@@ -2,12 +2,7 @@
 
 use std::sync::Arc;
 
-use super::expectation::Expectation;
-use super::findings::Findings;
-use super::names::{Names, Op};
-use super::recording::{Effect, Recording};
-use super::strategy::{Latency, Strategy};
-use super::time::Millis;
+use super::{Effect, Expectation, Findings, Latency, Millis, Names, Op, Recording, Strategy};
 
 /// What lives for a whole search. A run only reads it, and gives its additions back in its recording.
 #[derive(Clone, Default)]

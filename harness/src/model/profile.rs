@@ -1,6 +1,6 @@
 //! All that the rest of the engine knows of a host.
 
-use super::time::Millis;
+use super::Millis;
 
 /// What kind of runs a host makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,16 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::deviations::{Position, Release};
-use super::digest::Digest;
-use super::findings::Findings;
-use super::names::{ActorId, Key, Kind, Names};
-use super::plan::{Context, IdleWait, Plan};
-use super::profile::Profile;
-use super::rule::{Rule, Violation};
-use super::strategy::{Branch, StepInfo, Timing};
-use super::time::Millis;
-use super::trace::Trace;
+use super::{
+    ActorId, Branch, Context, Digest, Findings, IdleWait, Key, Kind, Millis, Names, Plan, Position, Profile, Release,
+    Rule, StepInfo, Timing, Trace, Violation,
+};
 
 /// Everything that the search and the reports know of one run.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::time::Brief;
+use super::Brief;
 
 /// An event, step or choice, by name and perhaps by occurrence.
 ///

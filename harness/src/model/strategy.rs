@@ -1,8 +1,6 @@
 //! How a plan fills in what its scripts leave open.
 
-use super::digest::Digest;
-use super::names::Key;
-use super::time::{Millis, NEVER};
+use super::{Digest, Key, Millis, NEVER};
 
 /// When a pending step is released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,9 +8,7 @@ use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use super::digest::Digest;
-use super::script::{Directive, EventRef, Script};
-use super::time::millis;
+use super::{Digest, Directive, EventRef, Script, millis};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 

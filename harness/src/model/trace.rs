@@ -3,9 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
-use super::names::{ActorId, Key, Kind};
-use super::text::{Literal, line_of};
-use super::time::Millis;
+use super::{ActorId, Key, Kind, Literal, Millis, line_of};
 
 /// A place in the user's source.
 pub type Site = &'static Location<'static>;

@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::recording::Deferred;
-use super::rule::Rule;
-use super::sync::lock;
+use super::{Deferred, Rule, lock};
 
 /// Text that was a constant in the process that sent it. There are few such texts, and each is kept once.
 pub(super) fn literal<'de, D: Deserializer<'de>>(input: D) -> Result<&'static str, D::Error> {
@@ -27,7 +25,7 @@ pub(crate) mod millis {
     use super::*;
 
     pub(crate) fn serialize<S: Serializer>(time: &Duration, output: S) -> Result<S::Ok, S::Error> {
-        output.serialize_u64(crate::model::time::millis(*time))
+        output.serialize_u64(crate::model::millis(*time))
     }
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Duration, D::Error> {
@@ -50,7 +48,7 @@ pub(super) mod deferred {
 /// In an outcome a rule is its name. In a recording it keeps its advice too.
 pub(super) mod violations {
     use super::*;
-    use crate::model::rule::Violation;
+    use crate::model::Violation;
 
     type Whole = (String, String, String, Option<String>, Option<u64>);
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use crate::model::digest::Digest;
+use crate::model::Digest;
 
 use crate::file::Scenario;
 

@@ -3,9 +3,7 @@
 use super::passing::Passing;
 use super::story::{Entry, story};
 use super::summary::Level;
-use crate::model::recording::{Due, Recording};
-use crate::model::rule::{Rule, Violation};
-use crate::model::script::Script;
+use crate::model::{Due, Recording, Rule, Script, Violation};
 
 /// A broken rule, the story of the run that broke it, and how to replay that run.
 ///

@@ -18,9 +18,9 @@ pub use story::{Entry, EntryKind};
 pub use summary::{Count, Level, Summary};
 pub(crate) use text::timeline;
 
-pub use crate::model::findings::Worst;
-pub use crate::model::recording::Due;
-use crate::model::rule::Rule;
+pub use crate::model::Due;
+use crate::model::Rule;
+pub use crate::model::Worst;
 
 /// The verdict of a search.
 #[derive(Clone, Debug)]

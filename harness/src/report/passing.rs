@@ -1,7 +1,7 @@
 //! The passing run that a page shows beside a failure.
 
 use super::story::{Entry, story};
-use crate::model::recording::{Due, Recording};
+use crate::model::{Due, Recording};
 
 /// The passing run that is most like a failing one. See [`Search::nearest_pass`](crate::Search::nearest_pass).
 #[derive(Clone, Debug, PartialEq, Eq)]

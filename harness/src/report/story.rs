@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::names::Kind;
-use crate::model::recording::Recording;
-use crate::model::trace::{Event, LogLine};
+use crate::model::{Event, Kind, LogLine, Recording};
 
 /// One line of a story.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,10 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::model::findings::Worst;
-use crate::model::profile::Profile;
-use crate::model::text::Printable;
-use crate::model::time::Brief;
+use crate::model::{Brief, Printable, Profile, Worst};
 
 /// What a passing search covered.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -5,8 +5,7 @@ use std::fmt::{self, Write};
 
 use super::failure::{Failure, Recurrence, Saved};
 use super::story::{Entry, EntryKind};
-use crate::model::text::Printable;
-use crate::model::time::Brief;
+use crate::model::{Brief, Printable};
 
 /// A longer story keeps only the lines about the item, around the stop request and at the end, and those that
 /// repeat no earlier line if they are few.

@@ -1,7 +1,6 @@
 //! How many runs each part of a search may make, by what a run costs. No limit is in seconds.
 
-use crate::model::profile::{Cost, Profile};
-use crate::model::recording::Recording;
+use crate::model::{Cost, Profile, Recording};
 
 #[derive(Clone, Copy)]
 pub(super) struct Budget {

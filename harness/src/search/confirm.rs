@@ -6,13 +6,7 @@
 use super::proposers::{OnFailure, Trial};
 use super::runner::Runner;
 use super::verdict::Counterexample;
-use crate::model::deviations::Deviations;
-use crate::model::plan::{IdleWait, Plan};
-use crate::model::recording::Recording;
-use crate::model::rule::Rule;
-use crate::model::strategy::Latency;
-use crate::model::sync::lock;
-use crate::model::time::Millis;
+use crate::model::{Deviations, IdleWait, Latency, Millis, Plan, Recording, Rule, lock};
 use crate::report::Recurrence;
 
 /// The work that confirming and shrinking one failure may take.
@@ -174,7 +168,7 @@ fn load_explains(run: &Recording) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{plan::Context, profile::Profile, rule::Violation};
+    use crate::model::{Context, Profile, Violation};
 
     fn explains(rule: Rule, waited: Millis, lost: Millis) -> bool {
         let mut run = Recording::new(Profile::SIMULATED, &Context::default(), &Plan::following(Vec::new()));

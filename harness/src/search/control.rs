@@ -4,10 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::names::Key;
-use crate::model::plan::Plan;
-use crate::model::recording::{Effect, Recording, Status, StepRecord};
-use crate::model::strategy::{ChoiceInfo, Situation, StepInfo, Strategy, Timing};
+use crate::model::{
+    ChoiceInfo, Effect, Key, Plan, Recording, Situation, Status, StepInfo, StepRecord, Strategy, Timing,
+};
 
 /// The control run for `run`, if that has failed and a fake has put something down to the stop request.
 pub(super) fn plan(run: &Recording) -> Option<Plan> {

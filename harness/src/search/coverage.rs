@@ -5,15 +5,10 @@ use std::time::Duration;
 
 use super::runner::Runner;
 use super::{Settings, Shard};
-use crate::model::expectation::Expectation;
-use crate::model::findings::Findings;
-use crate::model::names::{Kind, Names, TOKIO_SEED};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::script::Directive;
-use crate::model::text::{listed, nearest};
-use crate::model::time::Millis;
+use crate::model::{
+    Directive, Expectation, Findings, Kind, Millis, Names, Profile, Recording, Rule, TOKIO_SEED, Violation, listed,
+    nearest,
+};
 use crate::report::{Count, Failure, Level, Summary};
 
 #[derive(Clone, Copy, Default)]

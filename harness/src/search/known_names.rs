@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use crate::model::names::Kind;
-use crate::model::recording::Recording;
-use crate::model::sync::lock;
+use crate::model::{Kind, Recording, lock};
 
 /// The names of the events, steps and choices that runs have had, until the wanted ones are among them.
 ///

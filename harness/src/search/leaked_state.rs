@@ -2,9 +2,7 @@
 
 use super::coverage::Coverage;
 use super::runner::Runner;
-use crate::model::names::Kind;
-use crate::model::plan::Plan;
-use crate::model::recording::Recording;
+use crate::model::{Kind, Plan, Recording};
 
 /// So many baseline runs in a row must differ from the first before that is mentioned beside another failure. To fail
 /// a search takes the budget's many more, so that no coin of the program's explains it.

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::periodic::PeriodicTimers;
-use crate::model::digest::Digest;
-use crate::model::plan::IdleWait;
-use crate::model::recording::{Moment, Recording};
-use crate::model::time::Millis;
+use crate::model::{Digest, IdleWait, Millis, Moment, Recording};
 
 /// What has just happened at a moment, and what is about to. Moments of a kind tend to behave alike.
 pub(super) fn kind_of(run: &Recording, moment: &Moment) -> Digest {

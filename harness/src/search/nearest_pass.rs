@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use super::moments::distinct;
 use super::runner::Runner;
 use super::verdict::Counterexample;
-use crate::model::deviations::{Chosen, Deviations, Release};
-use crate::model::plan::{IdleWait, Observe, Plan};
-use crate::model::recording::Recording;
-use crate::model::sync::lock;
+use crate::model::{Chosen, Deviations, IdleWait, Observe, Plan, Recording, Release, lock};
 use crate::report::{Entry, Passing, story};
 
 const MOST_WORK: u64 = 50_000;

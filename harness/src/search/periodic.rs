@@ -3,8 +3,7 @@
 //! Beside one ticker, an odd gap shows an event. Beside two, the gaps drift and nearly every one is odd. So the
 //! instants are first sorted into series with a constant period, and a gap is then known by the series at its ends.
 
-use crate::model::digest::Digest;
-use crate::model::time::Millis;
+use crate::model::{Digest, Millis};
 
 /// With fewer instants than this, it is cheap to try them all.
 const FEWEST_INSTANTS: usize = 128;

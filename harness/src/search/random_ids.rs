@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::model::digest::Digest;
-use crate::model::ids::Shape;
-use crate::model::names::{ActorId, Names};
-use crate::model::recording::Recording;
+use crate::model::{ActorId, Digest, Names, Recording, Shape};
 
 /// A shape holds an id once this many runs have each had a new name of it, and none has come again.
 const SIGHTINGS: usize = 4;

@@ -8,11 +8,7 @@ use super::random_ids::IdFinder;
 use super::verdict::Counterexample;
 use super::{Settings, control};
 use crate::hosts::Host;
-use crate::model::findings::Findings;
-use crate::model::names::Names;
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::{Cost, Profile};
-use crate::model::recording::Recording;
+use crate::model::{Context, Cost, Findings, Names, Plan, Profile, Recording};
 
 /// One is enough where runs repeat. Elsewhere a run may differ from the last.
 const MOST_CONTROLS: usize = 3;

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::proposers::Method;
 use super::{KnownNames, Shard};
-use crate::model::expectation::Expectation;
-use crate::model::script::Script;
+use crate::model::{Expectation, Script};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Settings {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::model::digest::Digest;
+use crate::model::Digest;
 
 /// One of several equal shares of a search, written `2/4`. Together they make the runs of the whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

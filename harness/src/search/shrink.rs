@@ -3,11 +3,7 @@
 use super::confirm::{Case, Rerun};
 use super::moments::distinct;
 use super::runner::Runner;
-use crate::model::deviations::{Chosen, Deviations, Position, Release};
-use crate::model::names::Key;
-use crate::model::plan::{Observe, Plan};
-use crate::model::strategy::Latency;
-use crate::model::time::Millis;
+use crate::model::{Chosen, Deviations, Key, Latency, Millis, Observe, Plan, Position, Release};
 use crate::report::Recurrence;
 
 /// Where time is not ours to skip, a failing run that takes longer than this is not worth the wait.

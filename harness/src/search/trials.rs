@@ -9,9 +9,7 @@ use super::proposers::{OnFailure, Proposer, Trial};
 use super::runner::Runner;
 use super::verdict::{Counterexample, Verdict};
 use super::{nearest_pass, shrink};
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::lock;
+use crate::model::{Recording, Rule, Violation, lock};
 use crate::report::Failure;
 
 /// How many times a search makes a run again because a busy machine spoiled it.

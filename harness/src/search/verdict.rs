@@ -1,8 +1,7 @@
 //! What one worker, or a whole search, ends with.
 
 use super::coverage::Coverage;
-use crate::model::digest::Digest;
-use crate::model::recording::Recording;
+use crate::model::{Digest, Recording};
 use crate::report::Failure;
 
 /// A failure, and what tells its story from others.

@@ -9,7 +9,7 @@ use super::runner::{Runner, Team, WorkerStatus};
 use super::verdict::{Counterexample, Verdict};
 use super::{Settings, Shard, trials};
 use crate::hosts::{Hosts, Monitor, Pulse};
-use crate::model::sync::lock;
+use crate::model::lock;
 use crate::report::Summary;
 
 const GLANCE: Duration = Duration::from_millis(10);

@@ -6,12 +6,7 @@ use super::World;
 use super::event::NewEvent;
 use super::state::State;
 use super::step::{NewStep, Turn};
-use crate::model::findings::Goal;
-use crate::model::names::{ActorId, Kind};
-use crate::model::recording::Effect;
-use crate::model::rule::{Rule, Violation};
-use crate::model::time::Window;
-use crate::model::trace::Site;
+use crate::model::{ActorId, Effect, Goal, Kind, Rule, Site, Violation, Window};
 
 /// A named party to a run, such as one queue or one child process.
 ///

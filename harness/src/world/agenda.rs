@@ -4,12 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::task::Waker;
 
-use crate::model::digest::Digest;
-use crate::model::names::Key;
-use crate::model::recording::{Owner, Status, StepRecord};
-use crate::model::strategy::{StepInfo, Timing};
-use crate::model::time::{Millis, NEVER};
-use crate::model::trace::Details;
+use crate::model::{Details, Digest, Key, Millis, NEVER, Owner, Status, StepInfo, StepRecord, Timing};
 
 /// The stop request is the first step of every run.
 pub(super) const STOP_STEP: u32 = 0;

@@ -1,7 +1,6 @@
 //! The bounds that a test has stated, and that are still in force.
 
-use crate::model::time::Millis;
-use crate::model::trace::Site;
+use crate::model::{Millis, Site};
 
 pub(super) struct Bound {
     pub(super) length: Millis,

@@ -3,12 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::agenda::Agenda;
-use crate::model::names::{Key, Op};
-use crate::model::recording::{Followed, Owner, Recording};
-use crate::model::script::Directive;
-use crate::model::strategy::Timing;
-use crate::model::time::{Millis, NEVER, millis};
-use crate::model::trace::Trace;
+use crate::model::{Directive, Followed, Key, Millis, NEVER, Op, Owner, Recording, Timing, Trace, millis};
 
 #[derive(Clone, Copy, Debug)]
 enum Waiting {

@@ -8,14 +8,10 @@ use super::agenda::{Action, STOP_STEP};
 use super::schedule::{Boundary, Decision};
 use super::state::{Life, Stage, State};
 use super::{Actor, Released, World};
-use crate::model::names::{ActorId, Kind, TOKIO_SEED};
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::{Clock, Recording, RunVerdict, Status};
-use crate::model::rule::Rule;
-use crate::model::strategy::Timing;
-use crate::model::time::{Millis, NEVER};
-use crate::model::trace::Details;
+use crate::model::{
+    ActorId, Clock, Context, Details, Kind, Millis, NEVER, Plan, Profile, Recording, Rule, RunVerdict, Status,
+    TOKIO_SEED, Timing,
+};
 
 /// What a host must do next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

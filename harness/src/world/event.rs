@@ -1,7 +1,7 @@
 //! Recording an event.
 
 use super::Actor;
-use crate::model::trace::{Description, Details, Place, Site};
+use crate::model::{Description, Details, Place, Site};
 
 /// An event being described. See [`Actor::event`].
 #[must_use = "an event is recorded by `say` or `record`"]

@@ -7,10 +7,7 @@ use std::time::Duration;
 use super::Actor;
 use super::driver::HostHooks;
 use super::state::{Hook, Life, Stage, State};
-use crate::model::names::ActorId;
-use crate::model::sync::lock;
-use crate::model::text::source_line;
-use crate::model::trace::Site;
+use crate::model::{ActorId, Site, lock, source_line};
 
 pub(crate) const CARRIED_OVER: &str = "winddown: a fake or check from an earlier run";
 

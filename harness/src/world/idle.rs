@@ -2,10 +2,7 @@
 //!
 //! Progress is the first event of a kind, or one about a new item. A repeat, such as an empty poll, is none.
 
-use crate::model::plan::Plan;
-use crate::model::profile::IdleLimit;
-use crate::model::recording::{Clock, Timestamp};
-use crate::model::time::Millis;
+use crate::model::{Clock, IdleLimit, Millis, Plan, Timestamp};
 
 /// An idle loop with more ticks than this gets a quarter of the time.
 const BUSY_LOOP: u64 = 2000;

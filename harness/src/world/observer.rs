@@ -1,10 +1,7 @@
 //! Names the boundary that the run is at, and in an observed run logs it as a moment.
 
 use super::idle::IdleTimer;
-use crate::model::deviations::Position;
-use crate::model::plan::Observe;
-use crate::model::recording::{Moment, Recording};
-use crate::model::time::Millis;
+use crate::model::{Millis, Moment, Observe, Position, Recording};
 
 /// An observed run counts polls for this many ticks after each piece of progress. Idle ticks go by faster.
 const CLOSELY_FOR: u64 = 1000;

@@ -3,11 +3,7 @@
 use std::time::Duration;
 
 use super::bounds::vacate;
-use crate::model::names::{Kind, Names};
-use crate::model::recording::Recording;
-use crate::model::text::source_line;
-use crate::model::time::{Millis, brief};
-use crate::model::trace::Site;
+use crate::model::{Kind, Millis, Names, Recording, Site, brief, source_line};
 
 /// How many unfinished operations a report lists.
 const LISTED: usize = 8;

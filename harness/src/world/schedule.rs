@@ -3,13 +3,9 @@
 use super::agenda::{Action, STOP_STEP};
 use super::observer::Surroundings;
 use super::state::{Life, State};
-use crate::model::deviations::Release;
-use crate::model::names::{ActorId, Kind};
-use crate::model::plan::IdleWait;
-use crate::model::recording::{Status, Stop};
-use crate::model::rule::{Rule, Violation};
-use crate::model::time::{Millis, NEVER, brief, sooner};
-use crate::model::trace::{Details, Place};
+use crate::model::{
+    ActorId, Details, IdleWait, Kind, Millis, NEVER, Place, Release, Rule, Status, Stop, Violation, brief, sooner,
+};
 
 /// Keeps a loop without end from using up the machine's memory.
 const MOST_EVENTS: usize = 3_000_000;

@@ -11,16 +11,10 @@ use super::idle::IdleTimer;
 use super::observer::Observer;
 use super::operations::Operations;
 use super::steering::Steering;
-use crate::model::findings::Findings;
-use crate::model::ids::Ids;
-use crate::model::names::{ActorId, Key, Kind};
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::{Effect, Owner, Recording, Timestamp};
-use crate::model::rule::Violation;
-use crate::model::strategy::{Situation, StepInfo, Timing};
-use crate::model::time::{Millis, Window};
-use crate::model::trace::{Details, Event};
+use crate::model::{
+    ActorId, Context, Details, Effect, Event, Findings, Ids, Key, Kind, Millis, Owner, Plan, Profile, Recording,
+    Situation, StepInfo, Timestamp, Timing, Violation, Window,
+};
 
 /// A point in the life of a run at which a fake may act or judge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,12 +2,10 @@
 
 use super::agenda::Agenda;
 use super::cursor::Cursor;
-use crate::model::digest::Digest;
-use crate::model::names::{Key, Kind};
-use crate::model::plan::{Coins, Context, Plan};
-use crate::model::recording::{Choice, Owner, Recording};
-use crate::model::strategy::{ChoiceInfo, Picks, Situation, StepInfo, Strategy, Timing};
-use crate::model::time::{Millis, sooner};
+use crate::model::{
+    Choice, ChoiceInfo, Coins, Context, Digest, Key, Kind, Millis, Owner, Picks, Plan, Recording, Situation, StepInfo,
+    Strategy, Timing, sooner,
+};
 
 const SEEDS: usize = 1 << 30;
 

@@ -7,10 +7,7 @@ use std::task::{Context, Poll};
 use super::agenda::Action;
 use super::state::Life;
 use super::{Actor, NewEvent, World};
-use crate::model::recording::{PromptTurn, Status};
-use crate::model::strategy::Timing;
-use crate::model::time::Window;
-use crate::model::trace::Site;
+use crate::model::{PromptTurn, Site, Status, Timing, Window};
 
 /// A step being described. See [`Actor::step`].
 #[must_use = "a step is scheduled by `then` or `wait`"]

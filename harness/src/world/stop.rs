@@ -8,11 +8,7 @@ use std::time::Duration;
 use super::World;
 use super::agenda::STOP_STEP;
 use super::bounds::{Bound, vacate};
-use crate::model::recording::Owner;
-use crate::model::strategy::Timing;
-use crate::model::text::source_line;
-use crate::model::time::millis;
-use crate::model::trace::Site;
+use crate::model::{Owner, Site, Timing, millis, source_line};
 
 impl World {
     /// Resolves when the stop request lands, or at once if it has.

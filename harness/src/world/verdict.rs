@@ -3,13 +3,7 @@
 use std::time::Duration;
 
 use super::{Stage, World};
-use crate::model::expectation::Expectation;
-use crate::model::findings::{Findings, Worst};
-use crate::model::recording::Due;
-use crate::model::rule::{Rule, Violation};
-use crate::model::text::line_of;
-use crate::model::time::millis;
-use crate::model::trace::{Description, LogLine};
+use crate::model::{Description, Due, Expectation, Findings, LogLine, Rule, Violation, Worst, line_of, millis};
 
 impl World {
     /// Fails the run. It ends at the next boundary.

@@ -25,7 +25,7 @@ fn a_saved_failure_passes_after_the_fix_and_fails_first_when_the_bug_is_back() {
     let folder = scratch();
     let path = written(search(&folder, Uploader::Buggy));
     assert_eq!(search(&folder, Uploader::Fixed).unwrap_passed().saved_failures, 1);
-    // One calm run would not find it.
+    // One baseline run would not find it.
     let back = Search::new().runs(1).save_in(&folder).run(|| uploads(Uploader::Buggy)).unwrap_failed();
     assert_eq!((back.rule, back.runs, back.saved), (Rule::MISMATCH, 1, Some(Saved::Recurred { path })));
     assert_eq!(count(&folder), 1);

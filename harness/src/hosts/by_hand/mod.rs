@@ -10,17 +10,10 @@ use std::time::Duration;
 use super::Host;
 use super::tokio::thread::{self, HostingThread};
 use super::tokio::{assumptions, panics, tasks};
-use crate::model::digest::Digest;
-use crate::model::names::Key;
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::{Recording, Status};
-use crate::model::rule::{Rule, Violation};
-use crate::model::script::EventRef;
-use crate::model::strategy::{ChoiceInfo, Situation, StepInfo, Strategy, Timing};
-use crate::model::sync::Shared;
-use crate::model::text::listed;
-use crate::model::time::{Millis, NEVER, millis};
+use crate::model::{
+    ChoiceInfo, Context, Digest, EventRef, Key, Millis, NEVER, Plan, Profile, Recording, Rule, Shared, Situation,
+    Status, StepInfo, Strategy, Timing, Violation, listed, millis,
+};
 use crate::report::Failure;
 use crate::world::{Boundary, Driver, Next, set_current};
 use runtime::SteppedRuntime;

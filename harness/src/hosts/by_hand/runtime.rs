@@ -10,9 +10,7 @@ use tokio::time::Instant;
 
 use crate::hosts::tokio::sentinel::{Ran, Sentinel};
 use crate::hosts::tokio::{tasks, thread};
-use crate::model::profile::Profile;
-use crate::model::sync::Shared;
-use crate::model::time::Millis;
+use crate::model::{Millis, Profile, Shared};
 use crate::world::World;
 
 /// Tasks that are still runnable after this many polls are waiting for a clock that does not move.

@@ -6,7 +6,7 @@ use std::task::{Context, Waker};
 
 use tokio::time::{Instant, Sleep, sleep_until};
 
-use crate::model::time::Millis;
+use crate::model::Millis;
 
 #[derive(Default)]
 pub(super) struct Alarm(Option<(Pin<Box<Sleep>>, Millis)>);

@@ -13,8 +13,7 @@ use tokio::task::coop;
 use tokio::time::{Instant, sleep};
 
 use super::holds::spend_all_but;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
+use crate::model::{Rule, Shared, Violation};
 
 /// Which of the optional assumptions hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

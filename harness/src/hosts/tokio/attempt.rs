@@ -12,9 +12,7 @@ use super::test_body::{Body, Leftovers, Slot};
 use super::thread::{self, HostingThread};
 use super::{foreign_threads, panics, stuck, tasks};
 use crate::hosts::Monitor;
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
+use crate::model::{Context, Plan, Profile, Recording};
 use crate::world::Driver;
 
 pub(crate) struct Attempt<'a> {

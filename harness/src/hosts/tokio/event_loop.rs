@@ -20,8 +20,7 @@ use super::load::LoadMeter;
 use super::sentinel::{Ran, Sentinel};
 use super::spin::{Spin, SpinPolicy};
 use super::test_body::{Attended, Body, BodySignal};
-use crate::model::profile::Profile;
-use crate::model::time::{Millis, NEVER};
+use crate::model::{Millis, NEVER, Profile};
 use crate::world::{Boundary, Driver, Next};
 
 /// tokio's timer wheel also wakes at multiples of this, only to re-sort its timers.

@@ -15,14 +15,11 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 
-use super::real_clock::SETTING;
+use super::UNPAUSED;
 use super::test_body::Leftovers;
 use super::{Attempt, panics};
 use crate::hosts::panic_hook;
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::sync::Shared;
-use crate::model::time::Brief;
+use crate::model::{Brief, Recording, Rule, Shared, Violation};
 
 type TearDown<T> = Arc<dyn Fn(T) -> Local<()> + Send + Sync>;
 type Local<T> = Pin<Box<dyn Future<Output = T>>>;
@@ -157,7 +154,7 @@ fn panicked(rule: Rule, what: &str, panic: &(dyn Any + Send)) -> Violation {
     let message = panic_hook::message(panic);
     if panics::needs_io(message) {
         return Violation::new(Rule::UNSUPPORTED, format!("the {what} uses a real socket under the paused clock"))
-            .detail(format!("Use {SETTING}."));
+            .detail(format!("Use {UNPAUSED}."));
     }
     Violation::from_text(rule, &format!("the {what} panicked: {message}"))
 }

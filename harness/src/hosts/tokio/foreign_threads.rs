@@ -8,9 +8,8 @@ use std::time::Duration;
 
 use winddown_os::{Thread, clock};
 
-use super::real_clock::SETTING;
-use crate::model::profile::Profile;
-use crate::model::rule::{Rule, Violation};
+use super::UNPAUSED;
+use crate::model::{Profile, Rule, Violation};
 use crate::world::{Driver, World};
 
 /// Crates that keep time on one thread for the whole process, which bears their name.
@@ -100,7 +99,7 @@ fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
             let message =
                 format!("the run timed out with a timer from `{}`, which ignores the paused clock", timer.name);
             let cure = format!(
-                "That crate keeps real time on a thread of its own. Give the program a tokio timer, or use {SETTING}."
+                "That crate keeps real time on a thread of its own. Give the program a tokio timer, or use {UNPAUSED}."
             );
             return Some(Violation::new(Rule::UNSUPPORTED, message).detail(cure));
         }
@@ -111,7 +110,7 @@ fn foreign_timer(world: &World, threads: &[Thread]) -> Option<Violation> {
     // A replay makes no rerun, and an optimised build may have inlined the crate away.
     world.note(format!(
         "this process uses `{}`, whose timers ignore the paused clock. If the stop waits for one, this is no bug: give \
-         the program a tokio timer, or use {SETTING}",
+         the program a tokio timer, or use {UNPAUSED}",
         pending.name
     ));
     None
@@ -132,7 +131,7 @@ fn is_waited_for(world: &World, own: &Own<'_>, threads: Vec<Thread>, is_woken: &
     if busy.iter().any(|thread| thread.has_name_of(&own.worker)) {
         world.note(format!(
             "a thread that the program started was still at work, and the paused clock waits for none. If the stop depends \
-             on it, this is no bug: use `spawn_blocking`, or {SETTING}"
+             on it, this is no bug: use `spawn_blocking`, or {UNPAUSED}"
         ));
     }
     false
@@ -141,7 +140,7 @@ fn is_waited_for(world: &World, own: &Own<'_>, threads: Vec<Thread>, is_woken: &
 fn real_thread() -> Violation {
     Violation::new(Rule::UNSUPPORTED, "the run timed out while it waited for a real thread").detail(format!(
         "The paused clock jumps as soon as every task waits, whatever a thread is doing. Use `spawn_blocking`, which holds \
-         the clock, for work that ends by itself. Otherwise use {SETTING}."
+         the clock, for work that ends by itself. Otherwise use {UNPAUSED}."
     ))
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::text::in_package;
+use crate::model::in_package;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Owner {

@@ -9,7 +9,7 @@ use tokio::task::coop;
 
 use super::assumptions;
 use super::tasks::{self, Tasks};
-use crate::model::text::source_line;
+use crate::model::source_line;
 use crate::world::World;
 
 /// What the search may do to one poll.

@@ -1,9 +1,7 @@
 //! The expectation that no task outlives the stop.
 
 use super::tasks;
-use crate::model::rule::{Rule, Violation};
-use crate::model::text::listed;
-use crate::model::text::source_line;
+use crate::model::{Rule, Violation, listed, source_line};
 use crate::world::{Stage, World};
 
 /// In every run, each task has ended by the time that the test body returns, or ends then with no time passing, as an

@@ -30,12 +30,11 @@ mod waits;
 use std::sync::Arc;
 
 pub(crate) use attempt::Attempt;
+pub(super) use real_clock::UNPAUSED;
 use spin::SpinPolicy;
 
 use super::{Host, Monitor};
-use crate::model::plan::{Context, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
+use crate::model::{Context, Plan, Profile, Recording};
 
 /// Gives an attempt its test body, and whatever set-up that has.
 pub(crate) type Program = Arc<dyn Fn(&mut Attempt<'_>) -> Recording + Send + Sync>;

@@ -6,7 +6,7 @@ use std::task::Context;
 
 use super::waits::{self, Poller, Whereabouts};
 use super::{holds, tasks};
-use crate::model::trace::Site;
+use crate::model::Site;
 use crate::world::{Actor, Turn};
 
 /// The search's grip on one task. A wrapped future passes each of its polls through [`OrderedTask::poll`].

@@ -4,13 +4,12 @@ use std::backtrace::Backtrace;
 use std::cell::Cell;
 use std::panic::PanicHookInfo;
 
-use super::real_clock::SETTING;
+use super::UNPAUSED;
 use super::tasks;
 use super::waits::line_in;
 use crate::body::panics_allowed;
 use crate::hosts::panic_hook;
-use crate::model::rule::{Rule, Violation};
-use crate::model::text::source_line;
+use crate::model::{Rule, Violation, source_line};
 use crate::world::{CARRIED_OVER, Driver, World};
 
 thread_local! {
@@ -30,7 +29,7 @@ pub(super) fn record(world: &World, info: &PanicHookInfo<'_>) {
     if tasks::in_test_body() {
         IN_BODY.set(Some(violation.clone()));
     }
-    // A task's name depends on whether the run is narrated, so it is no part of the event's.
+    // A task's name depends on whether the run has text, so it is no part of the event's.
     let test = world.actor("test");
     let is_allowed_task = allowed && !tasks::in_test_body();
     test.event("panic")
@@ -73,7 +72,7 @@ fn limit_reached(message: &str, own_line: impl Fn() -> String, place: &str) -> O
         unsupported(
             "the program uses a real socket, child process or signal under the paused clock",
             &format!(
-                "A paused clock would jump past real I/O. Give the program one of winddown's fakes, or use {SETTING}."
+                "A paused clock would jump past real I/O. Give the program one of winddown's fakes, or use {UNPAUSED}."
             ),
         )
     } else if message.contains("cannot call `block_in_place`") || message.contains("can call blocking only when") {

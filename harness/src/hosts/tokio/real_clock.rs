@@ -1,10 +1,10 @@
 //! The test body on tokio's real clock, with real sockets.
 
 use super::{Program, TokioHost};
-use crate::model::profile::{Cost, IdleLimit, Limits, Profile};
+use crate::model::{Cost, IdleLimit, Limits, Profile};
 
 /// How a test asks for this host, for the messages of what cannot run under the paused clock.
-pub(in crate::hosts) const SETTING: &str =
+pub(in crate::hosts) const UNPAUSED: &str =
     "the real clock, with `#[winddown::test(real_time)]` or `Search::new().real_time()`";
 
 /// Somebody is waiting for every millisecond.

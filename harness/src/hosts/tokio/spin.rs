@@ -3,7 +3,7 @@
 //! tokio does not advance a paused clock while a task is runnable, so a wait that loops on `yield_now` would
 //! freeze it. Yet moving the clock under a long but finite burst of work could fire a timeout falsely.
 
-use crate::model::time::Millis;
+use crate::model::Millis;
 
 /// How readily the clock is forced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

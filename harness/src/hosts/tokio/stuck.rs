@@ -11,9 +11,7 @@ use tokio::task::Id;
 use super::dump::{self, Dump};
 use super::tasks;
 use super::waits::{self, Poller, Waits, Whereabouts};
-use crate::model::rule::Rule;
-use crate::model::text::source_line;
-use crate::model::trace::Site;
+use crate::model::{Rule, Site, source_line};
 use crate::world::Driver;
 
 const ABOUT_TASKS: [Rule; 4] = [Rule::OVERRUN, Rule::HANG, Rule::SPIN, Rule::TASK_LEFT];

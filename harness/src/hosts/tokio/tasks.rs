@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use tokio::task::Id;
 
 use super::waits::Whereabouts;
-use crate::model::trace::Site;
+use crate::model::Site;
 use crate::world::{Actor, World};
 
 /// This many tasks from one place have an actor each. The rest share one, so that a crowd does not thin the search.

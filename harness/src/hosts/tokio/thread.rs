@@ -6,8 +6,7 @@ use tokio::runtime::Builder;
 
 use super::{assumptions, panics, tasks};
 use crate::hosts::panic_hook;
-use crate::model::profile::Profile;
-use crate::model::rule::Rule;
+use crate::model::{Profile, Rule};
 use crate::world::{Entered, HostHooks, World, set_current};
 
 pub(in crate::hosts) const HOOKS: HostHooks =

@@ -6,7 +6,7 @@ use std::fmt::{self, Write};
 use super::axis::Axis;
 use super::lanes::{COLOURS, Lanes};
 use super::{Run, Text, phases};
-use crate::model::time::Brief;
+use crate::model::Brief;
 use crate::report::EntryKind;
 
 const WIDTH: f64 = 640.0;

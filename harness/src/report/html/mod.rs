@@ -15,8 +15,7 @@ use std::sync::Mutex;
 
 use super::destination::{Format, file_name, test_target};
 use super::{Due, Entry, Failure, Outcome};
-use crate::model::sync::lock;
-use crate::model::text::Printable;
+use crate::model::{Printable, lock};
 use gathered::{Gathered, Writer};
 use section::Section;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::lanes::Lanes;
 use super::{Run, Text};
-use crate::model::time::Brief;
+use crate::model::Brief;
 use crate::report::text::worth_showing;
 
 /// A longer story has its dull stretches folded, in parts that a browser lays out only when they are opened.

@@ -5,8 +5,7 @@ use std::fmt::{self, Write};
 use super::axis::Axis;
 use super::lanes::Lanes;
 use super::{Run, Text, chart, rows};
-use crate::model::digest::Digest;
-use crate::model::text::{Printable, without_colour};
+use crate::model::{Digest, Printable, without_colour};
 use crate::report::text::{closing_lines, origin};
 use crate::report::{Failure, Outcome};
 
@@ -147,7 +146,7 @@ fn write_runs(out: &mut String, failure: &Failure, id: u32) -> fmt::Result {
     if runs.len() == 1 {
         writeln!(out, "<p class=\"muted\">No passing run near this one is known.</p>")?;
     }
-    let clock = if failure.level.real_time { "Real" } else { "Virtual" };
+    let clock = if failure.level.is_exact() { "Virtual" } else { "Real" };
     write!(out, "</div><p class=\"legend muted\">{clock} time runs to the right. ")?;
     writeln!(out, "Events of one instant are spread out in order, and the shaded waits between are shortened.</p>")?;
     rows::write(out, &runs, &lanes)?;

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use super::default::DefaultSearch;
 use super::{Method, OnFailure, Proposer, Reach, Trial};
-use crate::model::names::Names;
-use crate::model::recording::Recording;
+use crate::model::{Names, Recording};
 use crate::search::budget::Budget;
 use crate::search::{KnownNames, Shard};
 

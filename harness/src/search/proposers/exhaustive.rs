@@ -7,12 +7,10 @@
 use std::sync::Arc;
 
 use super::{Method, Proposer, Reach, Trial, coin_seed};
-use crate::model::digest::Digest;
-use crate::model::names::{Key, Names};
-use crate::model::plan::{Coins, Plan};
-use crate::model::recording::Recording;
-use crate::model::rule::{Rule, Violation};
-use crate::model::strategy::{Branch, ChoiceInfo, Picks, Situation, StepInfo, Strategy, Timing};
+use crate::model::{
+    Branch, ChoiceInfo, Coins, Digest, Key, Names, Picks, Plan, Recording, Rule, Situation, StepInfo, Strategy, Timing,
+    Violation,
+};
 use crate::search::coverage::Coverage;
 
 const MOST_PATHS: u64 = 1_000_000;

@@ -4,12 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::{Method, OnFailure, Proposer, Reach, Trial};
-use crate::model::names::{Names, Op};
-use crate::model::plan::{IdleWait, Plan};
-use crate::model::recording::Recording;
-use crate::model::rule::Violation;
-use crate::model::script::{Directive, Script};
-use crate::model::time::Millis;
+use crate::model::{Directive, IdleWait, Millis, Names, Op, Plan, Recording, Script, Violation};
 use crate::report::{Entry, Failure, story};
 use crate::search::coverage::Coverage;
 use crate::search::{Settings, Shard};

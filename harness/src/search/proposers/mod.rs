@@ -16,12 +16,7 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::coverage::Coverage;
-use crate::model::digest::Digest;
-use crate::model::names::Names;
-use crate::model::plan::Plan;
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
-use crate::model::rule::Violation;
+use crate::model::{Digest, Names, Plan, Profile, Recording, Violation};
 use crate::report::Failure;
 
 pub(crate) trait Proposer: Send {

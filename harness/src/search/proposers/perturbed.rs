@@ -6,13 +6,10 @@
 use std::sync::Arc;
 
 use super::{Method, Proposer, Reach, Trial};
-use crate::model::deviations::{Deviations, Position};
-use crate::model::digest::Digest;
-use crate::model::names::{Key, Names};
-use crate::model::plan::{Observe, Plan};
-use crate::model::recording::Recording;
-use crate::model::strategy::{ChoiceInfo, Picks, Situation, StepInfo, Strategy, Timing};
-use crate::model::time::Millis;
+use crate::model::{
+    ChoiceInfo, Deviations, Digest, Key, Millis, Names, Observe, Picks, Plan, Position, Recording, Situation, StepInfo,
+    Strategy, Timing,
+};
 use crate::search::moments::distinct;
 
 const MOST_STOPS: usize = 64;

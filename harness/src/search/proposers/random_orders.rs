@@ -7,12 +7,7 @@ use fastrand::Rng;
 use super::sampling::Sampling;
 use super::swarm::{Swarm, any_scale};
 use super::{Proposer, Trial};
-use crate::model::deviations::{Deviations, Position};
-use crate::model::names::Names;
-use crate::model::plan::{IdleWait, Plan};
-use crate::model::profile::Profile;
-use crate::model::recording::{Moment, Recording};
-use crate::model::time::Millis;
+use crate::model::{Deviations, IdleWait, Millis, Moment, Names, Plan, Position, Profile, Recording};
 
 #[derive(Clone, Copy)]
 struct StopMoment {

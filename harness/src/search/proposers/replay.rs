@@ -3,12 +3,7 @@
 use std::sync::Arc;
 
 use super::{Method, OnFailure, Proposer, Reach, Trial, coin_seed};
-use crate::model::digest::Digest;
-use crate::model::names::Names;
-use crate::model::plan::{Coins, IdleWait, Plan};
-use crate::model::recording::Recording;
-use crate::model::rule::Violation;
-use crate::model::script::{Directive, Script};
+use crate::model::{Coins, Digest, Directive, IdleWait, Names, Plan, Recording, Script, Violation};
 use crate::report::Failure;
 use crate::search::budget::{self, Budget};
 use crate::search::coverage::Coverage;

@@ -9,9 +9,7 @@
 use fastrand::Rng;
 
 use super::swarm::{MOST_PICKED, Swarm};
-use crate::model::digest::Digest;
-use crate::model::names::Key;
-use crate::model::strategy::{ChoiceInfo, Picks, Situation, StepInfo, Strategy, Timing};
+use crate::model::{ChoiceInfo, Digest, Key, Picks, Situation, StepInfo, Strategy, Timing};
 
 #[derive(Clone)]
 pub(super) struct Sampling {

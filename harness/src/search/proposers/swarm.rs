@@ -4,10 +4,7 @@
 
 use fastrand::Rng;
 
-use crate::model::digest::Digest;
-use crate::model::names::Key;
-use crate::model::strategy::{ChoiceInfo, Picks, Situation, StepInfo, Strategy, Timing};
-use crate::model::time::Millis;
+use crate::model::{ChoiceInfo, Digest, Key, Millis, Picks, Situation, StepInfo, Strategy, Timing};
 
 /// More picked steps than this at once would make a boundary cost more than a poll.
 pub(super) const MOST_PICKED: usize = 16;

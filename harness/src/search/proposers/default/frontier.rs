@@ -7,13 +7,10 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::sync::Arc;
 
-use crate::model::deviations::{Chosen, Deviations, Position, Release};
-use crate::model::digest::Digest;
-use crate::model::names::{Key, Names};
-use crate::model::plan::{IdleWait, Observe, Plan};
-use crate::model::recording::{Moment, Recording};
-use crate::model::rule::Violation;
-use crate::model::strategy::Latency;
+use crate::model::{
+    Chosen, Deviations, Digest, IdleWait, Key, Latency, Moment, Names, Observe, Plan, Position, Recording, Release,
+    Violation,
+};
 use crate::search::coverage::Coverage;
 use crate::search::proposers::{OnFailure, Proposer, Trial};
 

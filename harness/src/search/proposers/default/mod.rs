@@ -11,11 +11,7 @@ use std::sync::Arc;
 
 use super::random_orders::RandomOrders;
 use super::{Method, OnFailure, Proposer, Reach, Trial, coin_seed};
-use crate::model::names::Names;
-use crate::model::plan::{Coins, Observe};
-use crate::model::profile::Profile;
-use crate::model::recording::Recording;
-use crate::model::rule::Violation;
+use crate::model::{Coins, Names, Observe, Profile, Recording, Violation};
 use crate::search::budget::Budget;
 use crate::search::coverage::Coverage;
 use crate::search::{Settings, Shard};

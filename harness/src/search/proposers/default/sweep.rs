@@ -3,13 +3,7 @@
 use std::cmp::Reverse;
 
 use super::frontier::{Candidate, Change, ESSENTIAL, Frontier, MOST_ALIKE, SWEEP, Stops, surcharge};
-use crate::model::deviations::Release;
-use crate::model::names::Key;
-use crate::model::plan::IdleWait;
-use crate::model::profile::Cost;
-use crate::model::recording::{Moment, Owner, Recording};
-use crate::model::strategy::Latency;
-use crate::model::time::Millis;
+use crate::model::{Cost, IdleWait, Key, Latency, Millis, Moment, Owner, Recording, Release};
 use crate::search::moments::distinct;
 
 /// How many moments are promised a run where runs are dear.

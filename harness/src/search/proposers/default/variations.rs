@@ -3,11 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::frontier::{Candidate, Change, Frontier, MOST_ALIKE, SWEEP, surcharge};
-use crate::model::deviations::{Chosen, Release};
-use crate::model::digest::Digest;
-use crate::model::names::Key;
-use crate::model::profile::Cost;
-use crate::model::recording::{Moment, Owner, Recording, StepRecord};
+use crate::model::{Chosen, Cost, Digest, Key, Moment, Owner, Recording, Release, StepRecord};
 use crate::search::moments::kind_of;
 
 /// How many times in a row a fault is tried as part of the sweep, and at all.

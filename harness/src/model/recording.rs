@@ -267,7 +267,8 @@ impl Recording {
         self.verdict.violations.first().map(|violation| violation.rule)
     }
 
-    pub(crate) fn failed(&self) -> bool {
+    /// Whether the run broke a rule.
+    pub fn failed(&self) -> bool {
         !self.verdict.violations.is_empty()
     }
 

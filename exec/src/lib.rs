@@ -9,18 +9,17 @@
 //! | Module | Job |
 //! |---|---|
 //! | `file` | A scenario file as a search |
-//! | `search` | Which runs to make, and the verdict on them all |
+//! | `search` | Which runs to make, the engine's host for them, and the verdict on them all |
 //! | `run` | One run, from its set-up to its verdict |
 //! | `fakes` | The queue, clients, child and proxy that the program is given |
 //! | `state` | What the parts of a run, and the runs of a search, share |
 //! | `process` | Starting processes, and leaving none behind |
-//! | `settings`, `rules`, `host` | The flags, the rules, and the engine's `Host` trait |
+//! | `settings`, `rules` | The flags and the rules |
 
 #![cfg(target_os = "linux")]
 
 mod fakes;
 mod file;
-mod host;
 mod process;
 mod rules;
 mod run;

@@ -85,6 +85,35 @@ fn a_check_that_fails_only_once_is_reported() {
     fails("verify failed", &["--verify", &verify], &stops_with("exit"));
 }
 
+/// Its stop needs a lock, and the first to get that keeps it until another copy has been refused. Its first run ends
+/// by itself, which gives the search two orderings to run side by side.
+fn locks_as_it_stops(folder: &tempfile::TempDir, then: &str) -> String {
+    let stop = "mkdir lock || { touch refused; exit 3; }; until [ -e refused ]; do sleep 0.05; done; rmdir lock";
+    let first_run = "if [ ! -e began ]; then touch began; echo started; exit; fi";
+    format!("cd {}; {first_run}; {}", folder.path().display(), stops_with(&format!("{stop}; {then}")))
+}
+
+#[test]
+fn a_stop_that_fails_only_beside_another_copy_passes_with_a_note() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_has(&passes(&[], &locks_as_it_stops(&folder, "exit")), "failed beside other runs and never alone");
+}
+
+#[test]
+fn a_stop_that_also_fails_one_run_at_a_time_is_reported() {
+    let folder = tempfile::tempdir().unwrap();
+    // The lock's first holder and the three reruns of the clash end well.
+    let program = locks_as_it_stops(&folder, "echo >> stops; [ $(wc -l < stops) -le 4 ] || exit 4");
+    fails("unclean exit", &[], &program);
+}
+
+#[test]
+fn a_stop_that_fails_only_once_is_reported_if_no_other_run_was_under_way() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = stops_with(&format!("! mkdir {}/failed", folder.path().display()));
+    assert_has(&fails("unclean exit", &[], &program), "0 of 3");
+}
+
 #[test]
 fn a_program_that_never_touches_its_fake_is_untested() {
     for (flags, what) in [

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use winddown_harness::fake::Stage;
+use winddown_harness::internal::{Boundary, Next};
 use winddown_harness::{Rule, Violation, Window};
 use winddown_os::tree::OwnWaits;
 
@@ -13,7 +14,6 @@ use super::monitor::{Activity, Monitor};
 use super::quiescence::Quiescence;
 use super::verdict::{self, Phase, SIGNALLED_TWICE, Stop};
 use crate::fakes::Fakes;
-use crate::host::Turn;
 use crate::process::{Ending, Notice, Supervised};
 use crate::rules;
 use crate::state::output::Output;
@@ -63,14 +63,17 @@ impl<'r> Controller<'r> {
                 continue;
             }
             self.stop.iter_mut().for_each(|stop| stop.survived = true);
-            pause = match run.host.take_turn() {
-                Turn::Acted => {
+            run.sync_clock();
+            pause = match run.driver.next(Boundary::Idle, 1) {
+                Next::Acted { .. } | Next::Run { .. } => {
                     run.active.set(true);
                     Duration::ZERO
                 }
-                Turn::Waits(time) if self.stop.is_some() && self.skip(time) => Duration::ZERO,
-                Turn::Waits(time) => time.min(IDLE_PAUSE),
-                Turn::Over => return Ok(None),
+                Next::Wait(until) => {
+                    let time = until.map_or(Duration::MAX, Duration::from_millis).saturating_sub(world.now());
+                    if self.stop.is_some() && self.skip(time) { Duration::ZERO } else { time.min(IDLE_PAUSE) }
+                }
+                Next::Kill | Next::Over => return Ok(None),
             };
             self.quiescence.note(run, self.monitor.elapsed);
             // A program that polls without pause always has a step due, so this cannot wait until none is.
@@ -120,7 +123,7 @@ impl<'r> Controller<'r> {
         let grace = self.run.exec.subject.grace;
         let overdue = self.stop.filter(|_| activity != Activity::Gone && self.stopping_for() >= grace);
         if let Some(stop) = overdue {
-            self.run.host.sync_clock();
+            self.run.sync_clock();
             self.output.finish();
             self.run.program.event("killed").say(|| "is sent SIGKILL".into());
             self.run.world().fail(verdict::overrun(stop, grace));
@@ -138,13 +141,13 @@ impl<'r> Controller<'r> {
 
     /// Skips the rest of a long poll that would end within the grace.
     fn skip(&self, wait: Duration) -> bool {
-        let skipped = self.run.host.skipped.get() + wait;
+        let skipped = self.run.skipped.get().saturating_add(wait);
         let skips = !self.run.provides.contains(&Need::RealPolls)
             && wait > IDLE_PAUSE
-            && self.stopping_for() + skipped < self.run.exec.subject.grace
+            && self.stopping_for().saturating_add(skipped) < self.run.exec.subject.grace
             && self.fakes.only_polls_wait();
         if skips {
-            self.run.host.skipped.set(skipped);
+            self.run.skipped.set(skipped);
             let caveat = "long polls after the stop were cut short, and their full time is in the slowest stop";
             self.run.world().caveat(caveat);
         }
@@ -162,7 +165,7 @@ impl<'r> Controller<'r> {
     fn stop_if_quiescent(&mut self, program: &Supervised) -> bool {
         let (run, now) = (self.run, self.monitor.elapsed);
         if self.phase == Phase::Quiescent {
-            run.host.request_stop();
+            run.driver.land_stop();
             return run.world().is_stop_requested();
         }
         match self.completion() {

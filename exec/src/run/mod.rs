@@ -7,12 +7,14 @@ mod shell;
 mod verdict;
 
 use std::rc::Rc;
+use std::time::Instant;
 use std::{fs, io};
 
 pub use quiescence::PAUSE;
 pub use verdict::{DIED_AT_ONCE, SIGNALLED_TWICE};
 
 use winddown_harness::fake::Stage;
+use winddown_harness::internal::{Boundary, Next};
 
 use crate::fakes::Fakes;
 use crate::process::{Environment, Supervised, helper};
@@ -24,7 +26,7 @@ pub fn once(run: &Rc<Run>) -> io::Result<()> {
     let folder = tempfile::Builder::new().prefix("").tempdir_in(&run.exec.session.folder)?;
     let result = tokio::task::LocalSet::new().block_on(&helper::runtime()?, async {
         // What the fakes' tasks do as they are dropped is no part of the story.
-        play(run, folder.path()).await.map(|()| run.host.finish())
+        play(run, folder.path()).await.map(|()| run.driver.finish())
     });
     // The interrupt that cut this run short also removes its folder, and is the only thing to report.
     run.exec.session.wait_if_interrupted();
@@ -47,13 +49,13 @@ async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
     environment.set("PYTHONUNBUFFERED", "1");
     let output = Output::new(run, &log)?;
     let fakes = Fakes::start(run, &output, folder, &mut environment).await?;
-    run.host.start_clock();
+    run.started.set(Some(Instant::now()));
     let (mut program, pipe) = Supervised::start(&run.exec.session, &subject.command, &environment).await?;
     output.follow(pipe);
 
     let mut controller = Controller::new(run, &fakes, &output);
     let Some(ending) = controller.drive(&mut program).await? else { return Ok(()) };
-    run.host.sync_clock();
+    run.sync_clock();
     let took = controller.stopping_for();
     let leftovers = verdict::left_running(&controller.monitor.leftovers(&program).await);
     drop(program);
@@ -63,7 +65,7 @@ async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
     run.error.take().map_or(Ok(()), Err)?;
 
     let completion = controller.completion();
-    run.host.exit(&run.program, ending.to_string());
+    run.driver.exit_as(&run.program, ending.to_string());
     let exit = verdict::Exit { ending, stop: controller.stop, took, printed: output.printed(), completion };
     let mut violations: Vec<_> = leftovers.into_iter().chain(run.violations.take()).collect();
     violations.extend(exit.judge(run));
@@ -72,6 +74,7 @@ async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
 
     let judged = world.clone();
     world.on(Stage::Settled, move || violations.drain(..).for_each(|violation| judged.fail(violation)));
-    run.host.settle();
+    // Plays out what the exit left behind.
+    while run.driver.next(Boundary::Idle, 0) != Next::Over {}
     Ok(())
 }

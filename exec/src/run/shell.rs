@@ -33,7 +33,7 @@ pub async fn set_up(exec: &Exec, environment: &Environment) -> io::Result<Option
 pub async fn verify(run: &Run, environment: &Environment) -> io::Result<Option<Violation>> {
     let Some(command) = &run.exec.subject.verify else { return Ok(None) };
     let Finished { ending, output, .. } = execute(&run.exec, command, environment).await?;
-    run.host.sync_clock();
+    run.sync_clock();
     run.world().actor("verify").event("").say(|| ending.to_string());
     let violation = Violation::new(rules::NOT_VERIFIED, format!("`{command}` {ending}"));
     match ending {

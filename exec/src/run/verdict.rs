@@ -70,7 +70,7 @@ impl Exit {
         }
         let mut observed = run.exec.observed.lock();
         observed.reaction = observed.reaction.max(Some(reaction));
-        if !run.host.skipped.get().is_zero() && self.took + run.host.skipped.get() > run.exec.subject.grace {
+        if !run.skipped.get().is_zero() && self.took + run.skipped.get() > run.exec.subject.grace {
             observed.needs.insert(Need::RealPolls);
         }
         let is_meant = |code| {

@@ -8,7 +8,7 @@ use crate::rules;
 use crate::run::{DIED_AT_ONCE, SIGNALLED_TWICE};
 use crate::settings::Subject;
 use crate::state::answer::is_good;
-use crate::state::{Need, Observations, Reaction};
+use crate::state::{Observations, Reaction};
 
 pub fn conclude(subject: &Subject, observed: &Observations, outcome: Outcome) -> Outcome {
     let (untested, runs, level) = match &outcome {
@@ -83,8 +83,12 @@ fn qualify(subject: &Subject, observed: &Observations, summary: &mut Summary) {
             "every request was answered before the signal could land: name a slow one with --request",
         ),
         (
-            observed.needs.contains(&Need::OneAtATime),
+            observed.clash == Some(Rule::VACUOUS),
             "the program once failed to start beside other runs, so all were made again one at a time",
+        ),
+        (
+            observed.clash.is_some_and(|rule| rule != Rule::VACUOUS),
+            "a run once failed beside other runs and never alone, so all were made again one at a time",
         ),
         (observed.last_line.is_some(), "in some runs the program ended by itself, before any signal"),
         (observed.reaction == Some(Reaction::DiedAtOnce), DIED_AT_ONCE),

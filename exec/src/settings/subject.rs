@@ -94,11 +94,6 @@ impl Subject {
         let fakes_check = !self.sqs.is_empty() || self.child.is_some();
         fakes_check || self.verify.is_some() || !self.expect_lines.is_empty() || self.has_expectations
     }
-
-    /// Whether runs share something outside winddown, and so must go one at a time.
-    pub fn shares_state(&self) -> bool {
-        !self.tcp.is_empty() || self.setup.is_some() || self.verify.is_some()
-    }
 }
 
 #[derive(Clone, Debug)]

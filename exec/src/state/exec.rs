@@ -1,7 +1,7 @@
 //! A command that is ready to be searched.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use winddown_harness::fake::Shared;
 
@@ -17,7 +17,16 @@ pub struct Exec {
     /// What the program prints as it stops in the baseline run, with one signal.
     pub baseline_stop: OnceLock<Printed>,
     pub observed: Shared<Observations>,
-    pub one_at_a_time: Mutex<()>,
+    /// Held by the run under way, if they go one at a time.
+    pub turn: Shared<()>,
+}
+
+impl Exec {
+    /// Whether runs share something outside winddown, or have shown that they may.
+    pub fn goes_one_at_a_time(&self) -> bool {
+        let Subject { tcp, setup, verify, .. } = &self.subject;
+        !tcp.is_empty() || setup.is_some() || verify.is_some() || self.observed.lock().clash.is_some()
+    }
 }
 
 /// Texts to look for in the output.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use hyper::StatusCode;
+use winddown_harness::Rule;
 
 use super::answer::{Answer, Reference};
 
@@ -16,6 +17,8 @@ pub struct Observations {
     pub statuses: BTreeSet<StatusCode>,
     reference: Reference,
     pub needs: BTreeSet<Need>,
+    /// The rule that the program broke only beside another copy of itself.
+    pub clash: Option<Rule>,
 }
 
 impl Observations {
@@ -60,6 +63,4 @@ pub enum Need {
     RealPolls,
     /// The first request failed although the probe gave no reason to wait, so only the request can show readiness.
     WarmUp,
-    /// The program would not start beside another copy of itself, as with a fixed port or a lock.
-    OneAtATime,
 }

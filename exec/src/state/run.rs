@@ -5,19 +5,24 @@ use std::collections::BTreeSet;
 use std::io;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{Notify, SetOnce};
 use tokio::task::AbortHandle;
 use winddown_harness::Violation;
 use winddown_harness::fake::{Actor, World};
+use winddown_harness::internal::Driver;
 
 use super::exec::Exec;
 use super::observations::Need;
-use crate::host::Controls;
 use crate::settings::Behaviour;
 
 pub struct Run {
-    pub host: Controls,
+    pub driver: Driver,
+    /// When the program was started.
+    pub started: Cell<Option<Instant>>,
+    /// World time that nobody waited for.
+    pub skipped: Cell<Duration>,
     pub exec: Arc<Exec>,
     pub program: Actor,
     /// What earlier searches of the command turned out to need.
@@ -39,12 +44,14 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(host: Controls, exec: Arc<Exec>, provides: BTreeSet<Need>) -> Run {
+    pub fn new(driver: &Driver, exec: &Arc<Exec>, provides: &BTreeSet<Need>) -> Run {
         Run {
-            program: host.world().actor("program"),
-            host,
-            exec,
-            provides,
+            driver: driver.clone(),
+            started: Cell::default(),
+            skipped: Cell::default(),
+            exec: exec.clone(),
+            program: driver.world().actor("program"),
+            provides: provides.clone(),
             wake: Notify::new(),
             active: Cell::default(),
             progressed: Cell::default(),
@@ -56,7 +63,13 @@ impl Run {
     }
 
     pub fn world(&self) -> &World {
-        self.host.world()
+        self.driver.world()
+    }
+
+    /// Brings the world's clock up to the system's.
+    pub fn sync_clock(&self) {
+        let now = self.started.get().map_or(Duration::ZERO, |started| started.elapsed()) + self.skipped.get();
+        self.driver.advance_to(now.as_millis() as u64);
     }
 
     /// If so, the program may end early, or with any status.
@@ -66,7 +79,7 @@ impl Run {
 
     /// Call this before recording something that the program did.
     pub fn note_activity(&self) {
-        self.host.sync_clock();
+        self.sync_clock();
         self.active.set(true);
         self.wake.notify_one();
     }

@@ -27,10 +27,8 @@ impl Queue {
     pub fn of(world: &World, name: &str) -> Queue {
         let fake = Fake::of(world);
         let mut state = fake.state.lock();
-        let queue = state
-            .broker
-            .lookup(name)
-            .map_or_else(|| state.broker.create_queue(world.now(), name, Settings::for_name(name)), Ok);
+        let known = state.broker.lookup(name);
+        let queue = known.map_or_else(|| state.broker.create_queue(world.now(), name, Settings::for_name(name)), Ok);
         state.apply_changes(&fake);
         drop(state);
         Queue(Client { queue: valid(queue), fake })
@@ -169,16 +167,9 @@ impl Queue {
     }
 
     #[track_caller]
-    fn checked(&self, mut message: NewMessage) -> NewMessage {
-        let state = self.0.fake.state.lock();
-        let settings = state.broker.settings(self.0.queue);
-        if settings.fifo {
-            message.group.get_or_insert_with(|| "default".into());
-        }
-        let checked = message.check(settings);
-        drop(state);
-        valid(checked);
-        message
+    fn checked(&self, message: NewMessage) -> NewMessage {
+        let checked = self.0.fake.state.lock().broker.complete(self.0.queue, message);
+        valid(checked)
     }
 }
 

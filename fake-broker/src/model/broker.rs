@@ -2,11 +2,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::limits::{MAX_IN_FLIGHT, check_name};
+use super::limits::{MAX_IN_FLIGHT, check_name, invalid};
 use super::queue::QueueState;
-use super::{
-    Change, Choices, Counts, Error, ErrorKind, Message, MessageId, NewMessage, QueueId, Receipt, Receive, Settings,
-};
+use super::{Change, Counts, Error, ErrorKind, Message, MessageId, NewMessage, QueueId, Receive, Settings};
 
 /// How long a purge blocks the next one, and a deleted queue its name.
 const COOL_DOWN: Duration = Duration::from_secs(60);
@@ -32,22 +30,16 @@ impl Broker {
         self.check_settings(&settings)?;
         if let Some(id) = self.by_name.get(name) {
             let queue = &mut self.queues[id.0];
-            match queue.deleted_at {
-                None if queue.settings == settings
-                    || queue.provisional && queue.settings.leaves_room_for(&settings) =>
-                {
-                    (queue.settings, queue.provisional) = (settings, false);
-                    return Ok(*id);
-                }
-                None => {
+            let Some(deleted_at) = queue.deleted_at else {
+                if queue.settings != settings && !(queue.provisional && queue.settings.leaves_room_for(&settings)) {
                     return Err(ErrorKind::QueueNameExists.because(format!("{name:?} exists with other attributes")));
                 }
-                Some(at) if now < at + COOL_DOWN => {
-                    return Err(
-                        ErrorKind::QueueDeletedRecently.because(format!("{name:?} was deleted in the last 60 seconds"))
-                    );
-                }
-                Some(_) => {}
+                (queue.settings, queue.provisional) = (settings, false);
+                return Ok(*id);
+            };
+            if now < deleted_at + COOL_DOWN {
+                let why = format!("{name:?} was deleted in the last 60 seconds");
+                return Err(ErrorKind::QueueDeletedRecently.because(why));
             }
         }
         let (id, name) = (QueueId(self.queues.len()), Arc::<str>::from(name));
@@ -125,6 +117,15 @@ impl Broker {
         Ok(())
     }
 
+    /// Checks a message that a test sends, after putting it in a group if a FIFO queue needs one.
+    pub fn complete(&self, queue: QueueId, mut message: NewMessage) -> Result<NewMessage, Error> {
+        let settings = self.settings(queue);
+        if settings.fifo {
+            message.group.get_or_insert_with(|| "default".into());
+        }
+        message.check(settings).map(|()| message)
+    }
+
     /// Adds a message. A FIFO queue drops a duplicate, and returns the earlier message's id.
     pub fn send(&mut self, now: Duration, queue: QueueId, message: NewMessage) -> Result<MessageId, Error> {
         let (queue, changes) = self.open(now, queue)?;
@@ -169,31 +170,6 @@ impl Broker {
         Ok(messages)
     }
 
-    /// Deletes a received message.
-    pub fn delete(
-        &mut self,
-        now: Duration,
-        queue: QueueId,
-        receipt: Receipt,
-        choices: &mut dyn Choices,
-    ) -> Result<(), Error> {
-        let (queue, changes) = self.open(now, queue)?;
-        queue.delete(receipt, choices, changes)
-    }
-
-    /// Hides a received message for `timeout` from now. Zero releases it.
-    pub fn change_visibility(
-        &mut self,
-        now: Duration,
-        queue: QueueId,
-        receipt: Receipt,
-        timeout: Duration,
-        choices: &mut dyn Choices,
-    ) -> Result<(), Error> {
-        let (queue, changes) = self.open(now, queue)?;
-        queue.change_visibility(now, receipt, timeout, choices, changes)
-    }
-
     /// Ends the delays, visibility timeouts and retention periods that are due. Every other
     /// operation does this first.
     pub fn advance(&mut self, now: Duration, queue: QueueId) {
@@ -225,7 +201,7 @@ impl Broker {
         &self.changes
     }
 
-    fn open(&mut self, now: Duration, queue: QueueId) -> Result<(&mut QueueState, &mut Vec<Change>), Error> {
+    pub(super) fn open(&mut self, now: Duration, queue: QueueId) -> Result<(&mut QueueState, &mut Vec<Change>), Error> {
         let queue = &mut self.queues[queue.0];
         if queue.deleted_at.is_some() {
             return Err(no_queue(&queue.name));
@@ -236,12 +212,9 @@ impl Broker {
 
     fn check_settings(&self, settings: &Settings) -> Result<(), Error> {
         settings.check()?;
-        match settings.redrive {
-            Some(redrive) if self.settings(redrive.target).fifo != settings.fifo => {
-                Err(ErrorKind::InvalidParameterValue
-                    .because("a dead-letter queue must be of the same type as its source"))
-            }
-            _ => Ok(()),
+        if settings.redrive.is_some_and(|redrive| self.settings(redrive.target).fifo != settings.fifo) {
+            return Err(invalid("a dead-letter queue must be of the same type as its source"));
         }
+        Ok(())
     }
 }

@@ -14,7 +14,12 @@ pub(crate) const MAX_WAIT: Duration = Duration::from_secs(20);
 const MAX_DELAY: Duration = Duration::from_secs(900);
 const MAX_BATCH: usize = 10;
 
-fn within<T: PartialOrd + Debug>(kind: ErrorKind, name: &str, value: T, range: RangeInclusive<T>) -> Result<(), Error> {
+pub(crate) fn within<T: PartialOrd + Debug>(
+    kind: ErrorKind,
+    name: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), Error> {
     if range.contains(&value) {
         return Ok(());
     }
@@ -23,14 +28,12 @@ fn within<T: PartialOrd + Debug>(kind: ErrorKind, name: &str, value: T, range: R
 }
 
 fn at_most(name: &str, value: Option<Duration>, most: Duration) -> Result<(), Error> {
-    match value {
-        Some(value) => within(InvalidParameterValue, name, value, Duration::ZERO..=most),
-        None => Ok(()),
-    }
+    value.map_or(Ok(()), |value| within(InvalidParameterValue, name, value, Duration::ZERO..=most))
 }
 
-fn invalid<T>(message: impl Into<std::borrow::Cow<'static, str>>) -> Result<T, Error> {
-    Err(InvalidParameterValue.because(message))
+/// SQS's error for most bad arguments.
+pub(crate) fn invalid(message: impl Into<std::borrow::Cow<'static, str>>) -> Error {
+    InvalidParameterValue.because(message)
 }
 
 /// Whether `text` is 1 to 80 letters, digits, hyphens and underscores.
@@ -41,10 +44,12 @@ pub(crate) fn is_identifier(text: &str) -> bool {
 pub(super) fn check_name(name: &str, fifo: bool) -> Result<(), Error> {
     let stem = name.strip_suffix(".fifo");
     if name.len() > 80 || !is_identifier(stem.unwrap_or(name)) {
-        return invalid(format!("the queue name {name:?} must be 1 to 80 letters, digits, hyphens and underscores"));
+        return Err(invalid(format!(
+            "the queue name {name:?} must be 1 to 80 letters, digits, hyphens and underscores"
+        )));
     }
     if stem.is_some() != fifo {
-        return invalid(format!("the queue name {name:?} must end in .fifo if, and only if, FifoQueue is true"));
+        return Err(invalid(format!("the queue name {name:?} must end in .fifo if, and only if, FifoQueue is true")));
     }
     Ok(())
 }
@@ -79,10 +84,7 @@ impl Settings {
         if !self.fifo && (self.content_based_deduplication || self.deduplicate_per_group) {
             return Err(ErrorKind::InvalidAttributeName.because("only a FIFO queue deduplicates"));
         }
-        match self.redrive {
-            Some(redrive) => within(InvalidParameterValue, "maxReceiveCount", redrive.max_receives, 1..=1000),
-            None => Ok(()),
-        }
+        self.redrive.map_or(Ok(()), |to| within(InvalidParameterValue, "maxReceiveCount", to.max_receives, 1..=1000))
     }
 }
 
@@ -104,7 +106,7 @@ impl NewMessage {
     }
 
     /// Refuses a message that a queue with these settings would not take.
-    pub(crate) fn check(&self, queue: &Settings) -> Result<(), Error> {
+    pub(super) fn check(&self, queue: &Settings) -> Result<(), Error> {
         if self.body.is_empty() {
             return Err(MissingParameter.because("MessageBody must not be empty"));
         }
@@ -121,10 +123,10 @@ impl NewMessage {
         check_token("MessageDeduplicationId", self.deduplication_id.as_deref())?;
         self.check_fifo_ids(queue)?;
         if !queue.fifo && self.deduplication_id.is_some() {
-            return invalid("MessageDeduplicationId is for FIFO queues only");
+            return Err(invalid("MessageDeduplicationId is for FIFO queues only"));
         }
         if queue.fifo && self.delay.is_some_and(|delay| !delay.is_zero()) {
-            return invalid("a FIFO queue takes no DelaySeconds per message");
+            return Err(invalid("a FIFO queue takes no DelaySeconds per message"));
         }
         Ok(())
     }
@@ -135,7 +137,7 @@ impl NewMessage {
             return Err(MissingParameter.because("a FIFO queue needs a MessageGroupId"));
         }
         if queue.fifo && self.deduplication_id.is_none() && !queue.content_based_deduplication {
-            return invalid("the queue needs ContentBasedDeduplication, or the message a MessageDeduplicationId");
+            return Err(invalid("the queue needs ContentBasedDeduplication, or the message a MessageDeduplicationId"));
         }
         Ok(())
     }
@@ -149,7 +151,7 @@ pub(crate) fn forbidden_character(text: &str) -> Option<char> {
 fn check_token(name: &str, token: Option<&str>) -> Result<(), Error> {
     match token {
         Some(token) if !(1..=128).contains(&token.len()) || !token.bytes().all(|b| b.is_ascii_graphic()) => {
-            invalid(format!("{name} must be 1 to 128 letters, digits and punctuation marks"))
+            Err(invalid(format!("{name} must be 1 to 128 letters, digits and punctuation marks")))
         }
         _ => Ok(()),
     }
@@ -161,7 +163,7 @@ fn check_attribute(name: &str, attribute: &Attribute) -> Result<(), Error> {
         && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
         && !name.split('.').any(str::is_empty);
     if !well_formed || lower.starts_with("aws.") || lower.starts_with("amazon.") {
-        return invalid(format!("the attribute name {name:?} is malformed or reserved"));
+        return Err(invalid(format!("the attribute name {name:?} is malformed or reserved")));
     }
     within(InvalidParameterValue, "the length of an attribute's type", attribute.data_type.chars().count(), 0..=256)?;
     let fits = match (attribute.data_type.split('.').next(), &attribute.value) {
@@ -171,7 +173,7 @@ fn check_attribute(name: &str, attribute: &Attribute) -> Result<(), Error> {
         _ => false,
     };
     if !fits {
-        return invalid(format!("the attribute {name:?} needs a value of its type, {:?}", attribute.data_type));
+        return Err(invalid(format!("the attribute {name:?} needs a value of its type, {:?}", attribute.data_type)));
     }
     Ok(())
 }

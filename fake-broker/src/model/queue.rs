@@ -7,8 +7,12 @@ use super::fifo::{Recent, content_id};
 use super::store::{Store, Stored, Visibility};
 use super::{Change, Error, Message, MessageId, NewMessage, QueueId, Receipt, Receive, Settings};
 
-/// A deduplication id, with its group if ids count per group.
-type DeduplicationKey = (Option<Arc<str>>, Arc<str>);
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct DeduplicationKey {
+    /// Present if ids count per group.
+    group: Option<Arc<str>>,
+    id: Arc<str>,
+}
 
 #[derive(Debug)]
 pub(super) struct QueueState {
@@ -89,7 +93,8 @@ impl QueueState {
         if self.settings.fifo {
             message.delay = None;
             let token = message.deduplication_id.get_or_insert_with(|| content_id(&message.body)).clone();
-            let key = (message.group.clone().filter(|_| self.settings.deduplicate_per_group), token);
+            let group = message.group.clone().filter(|_| self.settings.deduplicate_per_group);
+            let key = DeduplicationKey { group, id: token };
             if let Some(earlier) = self.sent.get(now, &key) {
                 return Ok(*earlier);
             }

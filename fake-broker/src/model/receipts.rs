@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::limits::{MAX_VISIBILITY, check_visibility};
+use super::limits::{MAX_VISIBILITY, check_visibility, invalid};
 use super::queue::QueueState;
 use super::store::Visibility;
-use super::{Change, Choices, Error, ErrorKind, Receipt};
+use super::{Broker, Change, Choices, Error, ErrorKind, QueueId, Receipt};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Validity {
@@ -20,8 +20,7 @@ const GONE: &str = "Message does not exist or is not available for visibility ti
 const EXPIRED: &str = "The receipt handle has expired";
 
 fn lapsed(receipt: Receipt, why: &str) -> Error {
-    let message = format!("Value {receipt} for parameter ReceiptHandle is invalid. Reason: {why}.");
-    ErrorKind::InvalidParameterValue.because(message)
+    invalid(format!("Value {receipt} for parameter ReceiptHandle is invalid. Reason: {why}."))
 }
 
 /// A batch has another code than a single call for a message that is gone.
@@ -48,25 +47,30 @@ impl QueueState {
         };
         if self.settings.fifo { Err(lapsed(receipt, EXPIRED)) } else { Ok(validity) }
     }
+}
 
+impl Broker {
+    /// Deletes a received message.
     pub fn delete(
         &mut self,
+        now: Duration,
+        id: QueueId,
         receipt: Receipt,
         choices: &mut dyn Choices,
-        changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
+        let (queue, changes) = self.open(now, id)?;
         let number = receipt.message.number;
-        let survives = match self.validity(receipt)? {
+        let survives = match queue.validity(receipt)? {
             Validity::MessageGone => false,
             Validity::Replaced if !choices.honours_replaced_receipt() => true,
             _ => {
-                let stored = self.store.get_mut(number).expect("the message is not gone");
-                let survives = !self.settings.fifo && !stored.duplicate && choices.survives_delete(receipt.message);
+                let stored = queue.store.get_mut(number).expect("the message is not gone");
+                let survives = !queue.settings.fifo && !stored.duplicate && choices.survives_delete(receipt.message);
                 if survives {
                     stored.duplicate = true;
-                    self.store.set_visibility(number, Visibility::Visible);
+                    queue.store.set_visibility(number, Visibility::Visible);
                 } else {
-                    self.store.remove(number);
+                    queue.store.remove(number);
                 }
                 survives
             }
@@ -75,32 +79,32 @@ impl QueueState {
         Ok(())
     }
 
+    /// Hides a received message for `timeout` from now. Zero releases it.
     pub fn change_visibility(
         &mut self,
         now: Duration,
+        id: QueueId,
         receipt: Receipt,
         timeout: Duration,
         choices: &mut dyn Choices,
-        changes: &mut Vec<Change>,
     ) -> Result<(), Error> {
+        let (queue, changes) = self.open(now, id)?;
         check_visibility(timeout)?;
-        match self.validity(receipt)? {
+        match queue.validity(receipt)? {
             Validity::MessageGone => return Err(lapsed(receipt, GONE)),
-            Validity::Replaced if !choices.honours_replaced_receipt() => {
-                return Err(lapsed(receipt, GONE));
-            }
+            Validity::Replaced if !choices.honours_replaced_receipt() => return Err(lapsed(receipt, GONE)),
             _ => {}
         }
         let (number, until) = (receipt.message.number, now + timeout);
-        let stored = self.store.get_mut(number).expect("the message is not gone");
+        let stored = queue.store.get_mut(number).expect("the message is not gone");
         if until > stored.last_received_at + MAX_VISIBILITY {
             let why = format!("a VisibilityTimeout of {timeout:?} would hide the message for over 12 hours in all");
-            return Err(ErrorKind::InvalidParameterValue.because(why));
+            return Err(invalid(why));
         }
         stored.revision += 1;
         let visibility = if timeout.is_zero() { Visibility::Visible } else { Visibility::HiddenUntil(until) };
         let sooner =
-            matches!(self.store.set_visibility(number, visibility), Visibility::HiddenUntil(was) if until < was);
+            matches!(queue.store.set_visibility(number, visibility), Visibility::HiddenUntil(was) if until < was);
         changes.push(Change::Retimed { receipt, timeout, sooner });
         Ok(())
     }

@@ -42,20 +42,13 @@ pub(super) struct Stored {
 }
 
 #[derive(Debug, Default)]
-struct Group {
-    members: BTreeSet<u64>,
-    /// The member that stands for the group in `Store::ready`.
-    offered: Option<u64>,
-}
-
-#[derive(Debug, Default)]
 pub(super) struct Store {
     fifo: bool,
     messages: BTreeMap<u64, Stored>,
     /// What a receive may start with: every visible message, or the head of each FIFO group, if that is visible.
     ready: BTreeSet<u64>,
     timers: BTreeSet<(Duration, u64)>,
-    groups: BTreeMap<Arc<str>, Group>,
+    groups: BTreeMap<Arc<str>, BTreeSet<u64>>,
     counts: Counts,
 }
 
@@ -94,7 +87,7 @@ impl Store {
             return None;
         }
         let group = &self.groups[self.messages[&number].content.group.as_ref()?];
-        let next = *group.members.range(number + 1..).next()?;
+        let next = *group.range(number + 1..).next()?;
         (self.messages[&next].visibility == Visibility::Visible).then_some(next)
     }
 
@@ -105,21 +98,34 @@ impl Store {
     pub fn insert(&mut self, number: u64, stored: Stored) {
         let (visibility, group) = (stored.visibility, self.group_of(&stored));
         self.messages.insert(number, stored);
-        self.reindex(number, group, None, Some(visibility));
+        *self.count_of(visibility) += 1;
+        match visibility {
+            Visibility::Visible => group.is_none() && self.ready.insert(number),
+            Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.insert((at, number)),
+        };
+        if let Some(group) = group {
+            self.change_group(group, |members| members.insert(number));
+        }
     }
 
     pub fn remove(&mut self, number: u64) -> Option<Stored> {
         let stored = self.messages.remove(&number)?;
-        self.reindex(number, self.group_of(&stored), Some(stored.visibility), None);
+        *self.count_of(stored.visibility) -= 1;
+        match stored.visibility {
+            Visibility::Visible => self.ready.remove(&number),
+            Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.remove(&(at, number)),
+        };
+        if let Some(group) = self.group_of(&stored) {
+            self.change_group(group, |members| members.remove(&number));
+        }
         Some(stored)
     }
 
     /// Returns the visibility that it replaces.
     pub fn set_visibility(&mut self, number: u64, visibility: Visibility) -> Visibility {
-        let stored = self.messages.get_mut(&number).expect("the caller found the message");
-        let before = std::mem::replace(&mut stored.visibility, visibility);
-        let group = if self.fifo { stored.content.group.clone() } else { None };
-        self.reindex(number, group, Some(before), Some(visibility));
+        let stored = self.remove(number).expect("the caller found the message");
+        let before = stored.visibility;
+        self.insert(number, Stored { visibility, ..stored });
         before
     }
 
@@ -127,43 +133,18 @@ impl Store {
         if self.fifo { stored.content.group.clone() } else { None }
     }
 
-    fn reindex(&mut self, number: u64, group: Option<Arc<str>>, before: Option<Visibility>, after: Option<Visibility>) {
-        if let Some(before) = before {
-            *self.count_of(before) -= 1;
-            match before {
-                Visibility::Visible => self.ready.remove(&number),
-                Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.remove(&(at, number)),
-            };
+    /// Only the head of a group is ever ready, so a change may replace it.
+    fn change_group(&mut self, name: Arc<str>, change: impl FnOnce(&mut BTreeSet<u64>) -> bool) {
+        let mut members = self.groups.remove(&name).unwrap_or_default();
+        if let Some(head) = members.first() {
+            self.ready.remove(head);
         }
-        if let Some(after) = after {
-            *self.count_of(after) += 1;
-            match after {
-                Visibility::Visible => group.is_none() && self.ready.insert(number),
-                Visibility::DelayedUntil(at) | Visibility::HiddenUntil(at) => self.timers.insert((at, number)),
-            };
+        change(&mut members);
+        let Some(&head) = members.first() else { return };
+        if self.messages[&head].visibility == Visibility::Visible {
+            self.ready.insert(head);
         }
-        if let Some(name) = group {
-            self.reindex_group(number, name, after);
-        }
-    }
-
-    fn reindex_group(&mut self, number: u64, name: Arc<str>, after: Option<Visibility>) {
-        let group = self.groups.entry(name.clone()).or_default();
-        match after {
-            Some(_) => group.members.insert(number),
-            None => group.members.remove(&number),
-        };
-        if let Some(offered) = group.offered.take() {
-            self.ready.remove(&offered);
-        }
-        match group.members.first() {
-            None => drop(self.groups.remove(&name)),
-            Some(&head) if self.messages[&head].visibility == Visibility::Visible => {
-                group.offered = Some(head);
-                self.ready.insert(head);
-            }
-            Some(_) => {}
-        }
+        self.groups.insert(name, members);
     }
 
     fn count_of(&mut self, visibility: Visibility) -> &mut usize {

@@ -46,9 +46,9 @@ impl Queue {
     pub fn work(&self) -> Work {
         let Client { fake, queue } = self.client();
         let mut state = fake.state.lock();
-        let lane = state.lane(queue);
-        lane.ledger.sees_work = true;
-        let work = Work::of(fake.world.actor(&format!("{}.work", lane.actor.name()))).may_be_cut_off();
+        let tracked = state.tracked(queue);
+        tracked.ledger.sees_work = true;
+        let work = Work::of(fake.world.actor(&format!("{}.work", tracked.actor.name()))).may_be_cut_off();
         drop(state);
         work.watch(move |item, event, _| fake.state.lock().note_work(&fake, queue, item, event));
         work
@@ -111,7 +111,7 @@ impl Queue {
     pub fn reply_time(self, window: impl Into<Window>) -> Queue {
         let (window, least) = (window.into(), Duration::from_millis(1));
         let latest = window.latest().expect("winddown: a reply needs a latest time");
-        self.0.fake.state.lock().lane(self.0.queue).reply_time =
+        self.0.fake.state.lock().tracked(self.0.queue).reply_time =
             (window.earliest().max(least)..=latest.max(least)).into();
         self
     }
@@ -119,7 +119,7 @@ impl Queue {
     /// Lets the search inject these faults, up to two in a run.
     pub fn allow_faults(&self, faults: impl IntoIterator<Item = Fault>) {
         let faults: Vec<_> = faults.into_iter().collect();
-        self.0.fake.state.lock().lane(self.0.queue).faults.allowed.extend(faults);
+        self.0.fake.state.lock().tracked(self.0.queue).faults.allowed.extend(faults);
     }
 
     /// Makes `fault` strike the next `operation` that it can, in every run. If it never can, the test is vacuous.
@@ -127,29 +127,29 @@ impl Queue {
     pub fn fail_next(&self, operation: Operation, fault: Fault) {
         assert!(fault.can_strike(operation), "winddown: the fault {fault:?} cannot strike the operation {operation:?}");
         let mut state = self.0.fake.state.lock();
-        let lane = state.lane(self.0.queue);
-        lane.faults.plan(&lane.actor, operation, fault);
+        let tracked = state.tracked(self.0.queue);
+        tracked.faults.plan(&tracked.actor, operation, fault);
     }
 
     /// Tightens the rules: no message may have to wait out its visibility timeout because a receive was aborted
     /// or its work failed.
     pub fn expect_prompt_redelivery(&self) {
-        self.0.fake.state.lock().lane(self.0.queue).redelivery = Redelivery::Prompt;
+        self.0.fake.state.lock().tracked(self.0.queue).redelivery = Redelivery::Prompt;
     }
 
     /// Tightens the rules: a delete or a release that a fault refuses must be tried again until it gets through.
     pub fn expect_retries(&self) {
-        self.0.fake.state.lock().lane(self.0.queue).must_retry = true;
+        self.0.fake.state.lock().tracked(self.0.queue).must_retry = true;
     }
 
     /// Loosens the rules: a message may be left hidden or handled twice. Losing one still fails.
     pub fn allow_any_redelivery(&self) {
-        self.0.fake.state.lock().lane(self.0.queue).redelivery = Redelivery::Any;
+        self.0.fake.state.lock().tracked(self.0.queue).redelivery = Redelivery::Any;
     }
 
     /// Tightens the rules: from now on no receive may begin. Call it where the test tells the program to stop.
     pub fn expect_no_more_receives(&self) {
-        self.0.fake.state.lock().lane(self.0.queue).receives_forbidden = true;
+        self.0.fake.state.lock().tracked(self.0.queue).receives_forbidden = true;
     }
 
     /// How many messages are visible, hidden and delayed now.

@@ -11,22 +11,27 @@ use crate::model::{NewMessage, QueueId};
 /// How late a message may be by default: later than one whole long poll.
 const SPREAD: Duration = Duration::from_secs(30);
 
+struct Arrival {
+    earliest: Duration,
+    message: NewMessage,
+}
+
 #[derive(Default)]
 pub(super) struct Arrivals {
     announced: u64,
-    /// By the order of their sends, each with its earliest time.
-    due: BTreeMap<u64, (Duration, NewMessage)>,
-    /// Those that arrive in order, each with its latest time. Only the first has a step, so the
-    /// search spends no runs on orders that differ only in the bodies.
-    in_order: VecDeque<(u64, Duration)>,
+    /// By ticket, which is the order of their sends.
+    due: BTreeMap<u64, Arrival>,
+    /// The tickets of those that arrive in order. Only the first has a step, so the search spends no runs on orders
+    /// that differ only in the bodies.
+    in_order: VecDeque<u64>,
 }
 
 impl Arrivals {
     /// Takes a message that could arrive by `time`.
     pub fn take_by(&mut self, time: Duration) -> Option<NewMessage> {
-        let ticket =
-            *self.due.iter().find(|(_, (earliest, message))| *earliest + message.delay.unwrap_or_default() <= time)?.0;
-        self.due.remove(&ticket).map(|(_, message)| message)
+        let visible_at = |arrival: &Arrival| arrival.earliest + arrival.message.delay.unwrap_or_default();
+        let (&ticket, _) = self.due.iter().find(|(_, arrival)| visible_at(arrival) <= time)?;
+        self.due.remove(&ticket).map(|arrival| arrival.message)
     }
 }
 
@@ -34,19 +39,17 @@ impl State {
     /// Has `message` arrive within `window`, or without one in order, at any moment soon.
     pub fn announce(&mut self, fake: &Fake, queue: QueueId, message: NewMessage, window: Option<Window>) {
         self.expect_delivery(queue);
-        let now = fake.world.now();
-        let arrivals = &mut self.lane(queue).arrivals;
+        let earliest = fake.world.now() + window.map_or(Duration::ZERO, Window::earliest);
+        let arrivals = &mut self.tracked(queue).arrivals;
         arrivals.announced += 1;
         let ticket = arrivals.announced;
-        arrivals.due.insert(ticket, (now + window.map_or(Duration::ZERO, Window::earliest), message));
-        match window {
-            Some(window) => self.schedule_arrival(fake, queue, ticket, window),
-            None => {
-                arrivals.in_order.push_back((ticket, now + SPREAD));
-                if arrivals.in_order.len() == 1 {
-                    self.schedule_arrival(fake, queue, ticket, (Duration::ZERO..=SPREAD).into());
-                }
-            }
+        arrivals.due.insert(ticket, Arrival { earliest, message });
+        if let Some(window) = window {
+            return self.schedule_arrival(fake, queue, ticket, window);
+        }
+        arrivals.in_order.push_back(ticket);
+        if arrivals.in_order.len() == 1 {
+            self.schedule_arrival(fake, queue, ticket, (Duration::ZERO..=SPREAD).into());
         }
     }
 
@@ -62,28 +65,25 @@ impl State {
     }
 
     fn expect_delivery(&mut self, queue: QueueId) {
-        let actor = &self.lane(queue).actor;
-        actor.require("deliver", || {
-            Violation::new(
-                Rule::VACUOUS,
-                format!("the test sent to {}, and no run received a message from it", actor.name()),
-            )
-        });
+        let actor = &self.tracked(queue).actor;
+        let why = || format!("the test sent to {}, and no run received a message from it", actor.name());
+        actor.require("deliver", || Violation::new(Rule::VACUOUS, why()));
     }
 
     fn schedule_arrival(&mut self, fake: &Fake, queue: QueueId, ticket: u64, window: Window) {
         let fake = fake.clone();
-        let step = self.lane(queue).actor.step("arrive", window).item(ticket);
+        let step = self.tracked(queue).actor.step("arrive", window).item(ticket);
         step.then_unnoticed(move |_| fake.state.lock().arrive(&fake, queue, ticket));
     }
 
     fn arrive(&mut self, fake: &Fake, queue: QueueId, ticket: u64) {
-        let arrivals = &mut self.lane(queue).arrivals;
-        let Some((_, message)) = arrivals.due.remove(&ticket) else { return };
-        if arrivals.in_order.front().is_some_and(|(first, _)| *first == ticket) {
+        let arrivals = &mut self.tracked(queue).arrivals;
+        let Some(Arrival { message, .. }) = arrivals.due.remove(&ticket) else { return };
+        if arrivals.in_order.front() == Some(&ticket) {
             arrivals.in_order.pop_front();
-            if let Some(&(next, latest)) = arrivals.in_order.front() {
-                let left = latest.saturating_sub(fake.world.now());
+            let next = arrivals.in_order.front().and_then(|next| arrivals.due.get_key_value(next));
+            if let Some((&next, arrival)) = next {
+                let left = (arrival.earliest + SPREAD).saturating_sub(fake.world.now());
                 self.schedule_arrival(fake, queue, next, (Duration::ZERO..=left).into());
             }
         }

@@ -6,7 +6,7 @@ use winddown_harness::fake::{Actor, Site};
 
 use super::faults::SearchedChoices;
 use super::{Fake, REPLY, REQUEST, State, act, outlives_client};
-use crate::model::{Call, Change, Error, Operation, Predictable, QueueId};
+use crate::model::{Call, Change, Error, Operation, Predictable, QueueId, Receipt};
 
 /// The names of an operation's first event, its request step and its reply step.
 fn names(operation: Operation) -> [&'static str; 3] {
@@ -51,9 +51,8 @@ pub(crate) async fn round_trip<T: Send + 'static>(fake: Fake, call: Call<T>, sit
     let [name, request, reply] = names(call.operation);
     let (actor, reply_time) = match call.queue {
         Some(queue) => {
-            let mut state = fake.state.lock();
-            let lane = state.lane(queue);
-            (lane.actor.clone(), lane.reply_time)
+            let tracked = &fake.state.lock().queues[queue.0];
+            (tracked.actor.clone(), tracked.reply_time)
         }
         None => (fake.world.actor("sqs"), REPLY),
     };
@@ -101,27 +100,27 @@ impl State {
 
     fn apply_with_faults<T>(&mut self, fake: &Fake, queue: QueueId, call: Call<T>) -> Result<T, Error> {
         let Call { operation, receipts, run, .. } = call;
-        let lane = &mut self.lanes[queue.0];
-        let own = |receipt: &&crate::Receipt| receipt.message.queue == queue;
-        if let Some(error) = lane.faults.refusal(&lane.actor, operation) {
-            receipts.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
+        let tracked = &mut self.queues[queue.0];
+        let own = |receipt: &&Receipt| receipt.message.queue == queue;
+        if let Some(error) = tracked.faults.refusal(&tracked.actor, operation) {
+            receipts.iter().filter(own).for_each(|receipt| tracked.ledger.excuse(*receipt, operation));
             return Err(error);
         }
         let mut choices =
-            SearchedChoices { actor: &lane.actor, faults: &mut lane.faults, operation, failed: Vec::new() };
+            SearchedChoices { actor: &tracked.actor, faults: &mut tracked.faults, operation, failed: Vec::new() };
         let result = run(&mut self.broker, fake.world.now(), &mut choices);
-        choices.failed.iter().filter(own).for_each(|receipt| lane.ledger.excuse(*receipt, operation));
+        choices.failed.iter().filter(own).for_each(|receipt| tracked.ledger.excuse(*receipt, operation));
         if operation == Operation::Release {
             // A release that comes too late to be accepted still shows that the program gave the message up.
-            receipts.iter().filter(own).for_each(|receipt| lane.ledger.released(*receipt));
+            receipts.iter().filter(own).for_each(|receipt| tracked.ledger.released(*receipt));
         }
-        let lost = lane.faults.lost_reply(&lane.actor, operation);
+        let lost = tracked.faults.lost_reply(&tracked.actor, operation);
         if lost.is_some() {
-            receipts.iter().filter(own).for_each(|receipt| lane.ledger.may_be_retried(*receipt));
+            receipts.iter().filter(own).for_each(|receipt| tracked.ledger.may_be_retried(*receipt));
         }
         for change in self.broker.changes() {
             if let Change::Arrived(_, body) = change {
-                self.lanes.iter_mut().any(|lane| lane.ledger.forward(body));
+                self.queues.iter_mut().any(|tracked| tracked.ledger.forward(body));
             }
         }
         lost.map_or(result, Err)

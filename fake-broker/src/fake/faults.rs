@@ -61,12 +61,8 @@ pub(crate) struct Faults {
 
 impl Faults {
     pub fn plan(&mut self, actor: &Actor, operation: Operation, fault: Fault) {
-        actor.require(fault.name(), || {
-            Violation::new(
-                Rule::VACUOUS,
-                format!("no run made a call to {} that the planned {fault:?} could strike", actor.name()),
-            )
-        });
+        let why = || format!("no run made a call to {} that the planned {fault:?} could strike", actor.name());
+        actor.require(fault.name(), || Violation::new(Rule::VACUOUS, why()));
         self.planned.push((operation, fault));
     }
 
@@ -91,14 +87,11 @@ impl Faults {
 
     /// The error of a request that the broker turns away unread.
     pub(super) fn refusal(&mut self, actor: &Actor, operation: Operation) -> Option<Error> {
-        let error = if self.strikes(actor, operation, Fault::Throttled) {
-            ErrorKind::RequestThrottled.because("the request was throttled")
-        } else if self.strikes(actor, operation, Fault::ServerError) {
-            ErrorKind::InternalError.because("the broker failed")
-        } else {
-            return None;
-        };
-        Some(error)
+        if self.strikes(actor, operation, Fault::Throttled) {
+            return Some(ErrorKind::RequestThrottled.because("the request was throttled"));
+        }
+        let fails = self.strikes(actor, operation, Fault::ServerError);
+        fails.then(|| ErrorKind::InternalError.because("the broker failed"))
     }
 
     pub(super) fn lost_reply(&mut self, actor: &Actor, operation: Operation) -> Option<Error> {

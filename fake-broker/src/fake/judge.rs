@@ -3,11 +3,11 @@
 use winddown_harness::fake::{Brief, WorkEvent};
 use winddown_harness::{Item, Rule, Violation};
 
-use super::lane::{Lane, Redelivery};
-use super::ledger::{BadKey, Entry};
+use super::ledger::{BadKey, Entry, Excuse};
 use super::polls::{Consumer, PollState};
+use super::tracked::{Redelivery, TrackedQueue};
 use super::{Fake, State, outlives_client};
-use crate::model::QueueId;
+use crate::model::{Message, QueueId};
 use crate::rules;
 
 const NEITHER: &str = "was received, then neither deleted nor released";
@@ -17,17 +17,16 @@ impl State {
     pub(super) fn judge(&mut self, fake: &Fake) {
         // Loss first: it is the worst, and the first violation is the one reported.
         self.judge_loss();
-        for index in 0..self.lanes.len() {
-            let lane = &self.lanes[index];
-            for (number, entry) in lane.ledger.entries() {
-                lane.judge_message(number, entry);
-                lane.judge_lapse(number, entry);
+        for index in 0..self.queues.len() {
+            let tracked = &self.queues[index];
+            for (number, entry) in tracked.ledger.entries() {
+                tracked.judge_message(number, entry);
+                tracked.judge_lapse(number, entry);
             }
-            let could_see_work = self.broker.external_epoch.is_none() && !lane.ledger.sees_work;
-            if could_see_work && lane.ledger.entries().any(|(_, entry)| entry.was_delivered) {
-                let name = lane.actor.name();
-                fake.world
-                    .caveat(&format!("lost work was not checked on {name}: give its handler the queue's `work()`"));
+            let could_see_work = self.broker.external_epoch.is_none() && !tracked.ledger.sees_work;
+            if could_see_work && tracked.ledger.entries().any(|(_, entry)| entry.was_delivered) {
+                let advice = "give its handler the queue's `work()`";
+                fake.world.caveat(&format!("lost work was not checked on {}: {advice}", tracked.actor.name()));
             }
             self.judge_polls(fake, QueueId(index));
         }
@@ -39,57 +38,47 @@ impl State {
             self.broker.advance(fake.world.now(), queue);
             self.apply_changes(fake);
         }
-        self.lane(queue).note_work(item, event);
+        self.tracked(queue).note_work(item, event);
     }
 
     pub(super) fn kill(&mut self) {
         self.judge_loss();
-        for lane in &mut self.lanes {
-            lane.ledger.kill();
+        for tracked in &mut self.queues {
+            tracked.ledger.kill();
             // A successor has every right to receive.
-            lane.receives_forbidden = false;
-            let ids: Vec<_> = lane.polls.open.iter().filter(|poll| poll.has_listener()).map(|poll| poll.id).collect();
-            for id in ids {
-                lane.polls.get(id).expect("it was just listed").consumer = Consumer::Dead;
-                lane.abandon(id);
-            }
+            tracked.receives_forbidden = false;
+            tracked.polls.kill();
         }
     }
 
     fn judge_loss(&self) {
-        for lane in self.lanes.iter().filter(|lane| lane.ledger.sees_work) {
-            for (number, entry) in lane.ledger.entries() {
+        for tracked in self.queues.iter().filter(|tracked| tracked.ledger.sees_work) {
+            for (number, entry) in tracked.ledger.entries() {
                 if entry.acknowledged && entry.gone && entry.finished == 0 && !entry.forwarded {
                     let work = work_state(entry).unwrap_or("never started");
-                    lane.fail(rules::LOST, number, &format!("was deleted, but its work {work}"));
+                    tracked.fail(rules::LOST, number, &format!("was deleted, but its work {work}"));
                 }
             }
         }
     }
 
     fn judge_polls(&mut self, fake: &Fake, queue: QueueId) {
-        let lane = self.lane(queue);
-        let at_fault = |consumer: &Consumer| match consumer {
-            Consumer::Listening(_) => true,
-            Consumer::Aborted => lane.redelivery == Redelivery::Prompt,
-            Consumer::Dead => false,
-        };
-        let polls = lane.polls.open.iter().filter(|poll| at_fault(&poll.consumer));
-        let polls: Vec<_> = polls
-            .map(|poll| (poll.id, poll.has_listener(), poll.claimed().first().map(|message| message.number())))
-            .collect();
-        for (id, listening, claimed) in polls {
-            if self.lane(queue).redelivery == Redelivery::Any {
-                claimed.inspect(|_| self.lane(queue).actor.count("redelivery"));
-                continue;
-            }
-            let Some(number) = claimed.or_else(|| self.finish_abandoned_poll(fake, queue, id)) else { continue };
-            let (rule, what) = if listening {
-                (rules::STRANDED_BY_PENDING_RECEIVE, NEITHER)
-            } else {
-                (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE)
+        for index in 0..self.tracked(queue).polls.open.len() {
+            let tracked = self.tracked(queue);
+            let poll = &tracked.polls.open[index];
+            let (rule, what) = match poll.consumer {
+                Consumer::Listening(_) => (rules::STRANDED_BY_PENDING_RECEIVE, NEITHER),
+                Consumer::Aborted if tracked.redelivery == Redelivery::Prompt => {
+                    (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE)
+                }
+                Consumer::Aborted | Consumer::Dead => continue,
             };
-            return self.lane(queue).fail(rule, number, what);
+            let (id, claimed) = (poll.id, poll.claimed().first().map(Message::number));
+            if tracked.redelivery == Redelivery::Any {
+                claimed.inspect(|_| tracked.actor.count("redelivery"));
+            } else if let Some(number) = claimed.or_else(|| self.finish_abandoned_poll(fake, queue, id)) {
+                return self.tracked(queue).fail(rule, number, what);
+            }
         }
     }
 
@@ -98,16 +87,16 @@ impl State {
     /// That it lives on is a choice, so the search comes to a story with an earlier claim first, if there is one.
     fn finish_abandoned_poll(&mut self, fake: &Fake, queue: QueueId, id: u64) -> Option<u64> {
         let now = fake.world.now();
-        let poll = self.lanes[queue.0].polls.get(id)?;
+        let poll = self.queues[queue.0].polls.get(id)?;
         let until = match poll.state {
             PollState::Requested => now + self.broker.accept(now, queue, &poll.receive).ok()?,
             PollState::Waiting { until, .. } => until,
             PollState::Replying(_) | PollState::Replied(_) => return None,
         };
         let is_there = self.broker.has_ready(queue) || self.broker.next_timer(queue).is_some_and(|due| due < until);
-        let lane = self.lane(queue);
-        let coming = if is_there { None } else { Some(lane.arrivals.take_by(until)?) };
-        if !outlives_client(&lane.actor) {
+        let tracked = self.tracked(queue);
+        let coming = if is_there { None } else { Some(tracked.arrivals.take_by(until)?) };
+        if !outlives_client(&tracked.actor) {
             return None;
         }
         if let Some(message) = coming {
@@ -118,20 +107,18 @@ impl State {
     }
 }
 
-impl Lane {
+impl TrackedQueue {
     fn note_work(&mut self, item: &Item, event: WorkEvent) {
-        let name = self.actor.name();
+        let (name, misuse) = (self.actor.name(), |message: String| self.actor.fail(Rule::MISUSE, message));
         let (number, entry) = match self.ledger.worked(item, event) {
             Ok(found) => found,
             Err(BadKey::Unknown) => {
                 let advice = "key its work by the message, its id or its body";
-                return self.actor.fail(Rule::MISUSE, format!("{name} has delivered no message {item}: {advice}"));
+                return misuse(format!("{name} has delivered no message {item}: {advice}"));
             }
             Err(BadKey::Ambiguous(first, second)) => {
                 let advice = "key their work by the message or its id, or send different bodies";
-                return self
-                    .actor
-                    .fail(Rule::MISUSE, format!("{name} #{first} and #{second} both have the body {item}: {advice}"));
+                return misuse(format!("{name} #{first} and #{second} both have the body {item}: {advice}"));
             }
         };
         if event != WorkEvent::Finished || entry.finished < 2 {
@@ -156,9 +143,9 @@ impl Lane {
             (rules::SLOW_REDELIVERY, BY_ABORTED_RECEIVE.into())
         } else if entry.acknowledged || entry.gone || !(held || owed) {
             return;
-        } else if entry.refused && self.must_retry {
+        } else if entry.excuse == Some(Excuse::Refused) && self.must_retry {
             (rules::NOT_RETRIED, format!("was left hidden when its {} failed", if owed { "delete" } else { "release" }))
-        } else if entry.excused {
+        } else if entry.excuse.is_some() {
             return self.actor.count("redelivery");
         } else if owed {
             (rules::NOT_ACKNOWLEDGED, "was handled, and then not deleted".into())

@@ -33,16 +33,22 @@ pub(super) struct Entry {
     pub forwarded: bool,
     /// It is no longer in the queue.
     pub gone: bool,
-    /// A fault or a kill got in the way of the latest delivery's delete or release.
-    pub excused: bool,
-    /// It was a fault, and it struck the delete or the release itself.
-    pub refused: bool,
+    pub excuse: Option<Excuse>,
     /// It has been excused at some time, or the broker kept a copy: handling it again is not the program's fault.
     pub may_repeat: bool,
     pub running: u32,
     pub finished: u32,
     /// How the latest delivery's work ended.
     pub ending: Option<WorkEvent>,
+}
+
+/// What got in the way of the latest delivery's delete or release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Excuse {
+    /// A kill, or a fault in another call about the message.
+    Disrupted,
+    /// A fault that struck the delete or the release itself.
+    Refused,
 }
 
 #[derive(Default)]
@@ -121,16 +127,16 @@ impl Ledger {
         let entry = &mut self.entries[receipt.message.number as usize - 1];
         self.active.update(receipt.message.number, entry);
         let attended = entry.running > 0 || entry.finished > 0 || entry.ending == Some(WorkEvent::Failed);
-        if stopping && !(attended || entry.excused || entry.deferred || entry.acknowledged) {
+        if stopping && !(attended || entry.excuse.is_some() || entry.deferred || entry.acknowledged) {
             entry.ignored = entry.ignored.or(entry.held.filter(|earlier| *earlier != receipt.receive));
         }
         entry.unseen.take_if(|unseen| *unseen == receipt.receive);
-        (entry.was_delivered, entry.awaits_work, entry.lapsed, entry.refused) = (true, true, None, false);
-        (entry.held, entry.ending, entry.deferred, entry.excused) = (Some(receipt.receive), None, false, false);
+        (entry.was_delivered, entry.awaits_work, entry.lapsed) = (true, true, None);
+        (entry.held, entry.ending, entry.deferred, entry.excuse) = (Some(receipt.receive), None, false, None);
     }
 
     pub(super) fn released(&mut self, receipt: Receipt) {
-        if let Some(entry) = self.entry(receipt.message).filter(|entry| !entry.excused) {
+        if let Some(entry) = self.entry(receipt.message).filter(|entry| entry.excuse.is_none()) {
             entry.release(receipt);
         }
     }
@@ -143,8 +149,9 @@ impl Ledger {
 
     pub(super) fn excuse(&mut self, receipt: Receipt, operation: Operation) {
         if let Some(entry) = self.entry(receipt.message) {
-            (entry.excused, entry.may_repeat) = (true, true);
-            entry.refused |= matches!(operation, Operation::Delete | Operation::Release);
+            let refused = matches!(operation, Operation::Delete | Operation::Release);
+            entry.excuse = if refused { Some(Excuse::Refused) } else { entry.excuse.or(Some(Excuse::Disrupted)) };
+            entry.may_repeat = true;
         }
     }
 
@@ -169,8 +176,8 @@ impl Ledger {
         for &number in self.active.0.values().flatten() {
             let entry = &mut self.entries[number as usize - 1];
             entry.may_repeat |= entry.finished > 0;
-            entry.refused = false;
-            (entry.excused, entry.awaits_work, entry.running, entry.ignored) = (true, false, 0, None);
+            entry.excuse = Some(Excuse::Disrupted);
+            (entry.awaits_work, entry.running, entry.ignored) = (false, 0, None);
         }
     }
 
@@ -183,11 +190,8 @@ impl Ledger {
                 None => self.with_body(name, event)?,
             },
         };
-        let entry = self
-            .entries
-            .get_mut((number as usize).wrapping_sub(1))
-            .filter(|entry| entry.was_delivered)
-            .ok_or(BadKey::Unknown)?;
+        let entry = self.entries.get_mut((number as usize).wrapping_sub(1));
+        let entry = entry.filter(|entry| entry.was_delivered).ok_or(BadKey::Unknown)?;
         if event == WorkEvent::Started {
             entry.running += 1;
             (entry.deferred, entry.awaits_work) = (false, false);

@@ -4,18 +4,18 @@ mod arrivals;
 mod calls;
 mod faults;
 mod judge;
-mod lane;
 mod ledger;
 mod polls;
 mod receiving;
+mod tracked;
 
 use std::time::SystemTime;
 
 pub(crate) use calls::round_trip;
 pub use faults::Fault;
-use lane::Lane;
-pub(crate) use lane::Redelivery;
 pub(crate) use receiving::Receiving;
+pub(crate) use tracked::Redelivery;
+use tracked::TrackedQueue;
 use winddown_harness::Window;
 use winddown_harness::fake::{Actor, Brief, NewEvent, Shared, Site, Stage, World};
 
@@ -36,7 +36,7 @@ pub(crate) struct Fake {
 pub(crate) struct State {
     pub broker: Broker,
     /// By [`QueueId`].
-    lanes: Vec<Lane>,
+    queues: Vec<TrackedQueue>,
 }
 
 /// Makes the run's broker one for clients outside the process. They see timestamps from `start` on and message ids
@@ -58,20 +58,20 @@ impl Fake {
 }
 
 impl State {
-    pub fn lane(&mut self, queue: QueueId) -> &mut Lane {
-        &mut self.lanes[queue.0]
+    pub fn tracked(&mut self, queue: QueueId) -> &mut TrackedQueue {
+        &mut self.queues[queue.0]
     }
 
     /// Follows up an operation on the model: records what it changed, and serves the polls that it lets through.
     pub fn apply_changes(&mut self, fake: &Fake) {
-        while self.lanes.len() < self.broker.created() {
-            let name = self.broker.name(QueueId(self.lanes.len()));
-            self.lanes.push(Lane::new(fake.world.actor(name)));
+        while self.queues.len() < self.broker.created() {
+            let name = self.broker.name(QueueId(self.queues.len()));
+            self.queues.push(TrackedQueue::new(fake.world.actor(name)));
         }
         let mut touched = Vec::new();
         for change in self.broker.take_changes() {
             let queue = change.message().queue;
-            self.lanes[queue.0].note(change);
+            self.queues[queue.0].note(change);
             if !touched.contains(&queue) {
                 touched.push(queue);
             }
@@ -82,7 +82,7 @@ impl State {
     }
 }
 
-impl Lane {
+impl TrackedQueue {
     fn note(&mut self, change: Change) {
         let MessageId { number, .. } = change.message();
         let tell = |name, text: &dyn Fn() -> String| self.actor.event(name).item(number).say(text);

@@ -43,9 +43,19 @@ impl Poll {
         }
     }
 
+    fn has_reply(&self) -> bool {
+        matches!(self.state, PollState::Replying(_) | PollState::Replied(_))
+    }
+
     pub fn has_listener(&self) -> bool {
         matches!(self.consumer, Consumer::Listening(_))
     }
+}
+
+/// The step that ends a delay or a visibility timeout for the polls that wait.
+struct Timer {
+    due: Duration,
+    step: Scheduled,
 }
 
 #[derive(Default)]
@@ -54,8 +64,7 @@ pub(super) struct Polls {
     pub open: Vec<Poll>,
     begun: u64,
     claim_is_scheduled: bool,
-    /// The step that ends a delay or a visibility timeout for the polls that wait.
-    timer: Option<(Duration, Scheduled)>,
+    timer: Option<Timer>,
 }
 
 impl Polls {
@@ -72,6 +81,12 @@ impl Polls {
         Some(poll)
     }
 
+    /// The replies die with the program. The broker's side of the other polls may still go on.
+    pub fn kill(&mut self) {
+        self.open.retain(|poll| !poll.has_reply());
+        self.open.iter_mut().filter(|poll| poll.has_listener()).for_each(|poll| poll.consumer = Consumer::Dead);
+    }
+
     fn waiting(&self) -> impl Iterator<Item = (u64, Duration)> {
         self.open.iter().filter_map(|poll| match poll.state {
             PollState::Waiting { until, .. } => Some((poll.id, until)),
@@ -82,19 +97,19 @@ impl Polls {
 
 impl State {
     pub(super) fn begin_poll(&mut self, fake: &Fake, queue: QueueId, receive: Receive, consumer: Consumer) -> u64 {
-        let lane = self.lane(queue);
-        lane.polls.begun += 1;
-        let (id, fake) = (lane.polls.begun, fake.clone());
-        lane.polls.open.push(Poll { id, receive, state: PollState::Requested, consumer });
-        lane.actor.step("request", REQUEST).then_unnoticed(move |_| fake.state.lock().accept_poll(&fake, queue, id));
+        let tracked = self.tracked(queue);
+        tracked.polls.begun += 1;
+        let (id, fake) = (tracked.polls.begun, fake.clone());
+        tracked.polls.open.push(Poll { id, receive, state: PollState::Requested, consumer });
+        tracked.actor.step("request", REQUEST).then_unnoticed(move |_| fake.state.lock().accept_poll(&fake, queue, id));
         id
     }
 
     fn accept_poll(&mut self, fake: &Fake, queue: QueueId, id: u64) {
-        let (now, lane) = (fake.world.now(), &mut self.lanes[queue.0]);
-        let Some(poll) = lane.polls.get(id) else { return };
+        let (now, tracked) = (fake.world.now(), &mut self.queues[queue.0]);
+        let Some(poll) = tracked.polls.get(id) else { return };
         let is_retry = poll.receive.attempt_id.is_some();
-        let accepted = match lane.faults.refusal(&lane.actor, Operation::Receive) {
+        let accepted = match tracked.faults.refusal(&tracked.actor, Operation::Receive) {
             Some(error) => Err(error),
             None => self.broker.accept(now, queue, &poll.receive),
         };
@@ -102,7 +117,7 @@ impl State {
             Err(error) => self.reply(fake, queue, id, Err(error)),
             Ok(Duration::ZERO) => {
                 let misses = self.broker.has_ready(queue)
-                    && lane.faults.strikes(&lane.actor, Operation::Receive, Fault::ShortReceive);
+                    && tracked.faults.strikes(&tracked.actor, Operation::Receive, Fault::ShortReceive);
                 if misses || !self.claim(fake, queue, id) {
                     self.reply(fake, queue, id, Ok(Vec::new()));
                 }
@@ -110,10 +125,8 @@ impl State {
             Ok(wait) => {
                 let expiring = fake.clone();
                 let expire = move |_: Released<'_>| expiring.state.lock().reply(&expiring, queue, id, Ok(Vec::new()));
-                poll.state = PollState::Waiting {
-                    until: now + wait,
-                    expiry: lane.actor.step("wait_ends", wait).then_unnoticed(expire),
-                };
+                let expiry = tracked.actor.step("wait_ends", wait).then_unnoticed(expire);
+                poll.state = PollState::Waiting { until: now + wait, expiry };
                 // What an earlier attempt took is hidden, so no claim step would come for it.
                 if is_retry {
                     self.claim(fake, queue, id);
@@ -126,32 +139,32 @@ impl State {
 
     /// Makes sure that a step is on its way for whatever the waiting polls can get.
     pub(super) fn serve_polls(&mut self, fake: &Fake, queue: QueueId) {
-        let lane = &mut self.lanes[queue.0];
-        if lane.polls.claim_is_scheduled {
+        let tracked = &mut self.queues[queue.0];
+        if tracked.polls.claim_is_scheduled {
             return;
         }
-        let Some(last_end) = lane.polls.waiting().map(|(_, until)| until).max() else { return };
+        let Some(last_end) = tracked.polls.waiting().map(|(_, until)| until).max() else { return };
         let fake = fake.clone();
         if self.broker.has_ready(queue) {
-            lane.polls.claim_is_scheduled = true;
-            lane.actor.step("claim", CLAIM).then_unnoticed(move |_| fake.state.lock().offer(&fake, queue));
+            tracked.polls.claim_is_scheduled = true;
+            tracked.actor.step("claim", CLAIM).then_unnoticed(move |_| fake.state.lock().offer(&fake, queue));
             return;
         }
         let due = self.broker.next_timer(queue).filter(|due| *due < last_end);
-        if due == lane.polls.timer.as_ref().map(|(at, _)| *at) {
+        if due == tracked.polls.timer.as_ref().map(|timer| timer.due) {
             return;
         }
-        if let Some((_, timer)) = lane.polls.timer.take() {
-            timer.cancel();
+        if let Some(timer) = tracked.polls.timer.take() {
+            timer.step.cancel();
         }
-        lane.polls.timer = due.map(|due| {
-            let step = lane.actor.step("timer", due.saturating_sub(fake.world.now()));
-            (due, step.then_unnoticed(move |_| fake.state.lock().fire_timer(&fake, queue)))
+        tracked.polls.timer = due.map(|due| {
+            let step = tracked.actor.step("timer", due.saturating_sub(fake.world.now()));
+            Timer { due, step: step.then_unnoticed(move |_| fake.state.lock().fire_timer(&fake, queue)) }
         });
     }
 
     fn fire_timer(&mut self, fake: &Fake, queue: QueueId) {
-        self.lane(queue).polls.timer = None;
+        self.tracked(queue).polls.timer = None;
         self.broker.advance(fake.world.now(), queue);
         self.apply_changes(fake);
         self.serve_polls(fake, queue);
@@ -159,28 +172,28 @@ impl State {
 
     /// Lets one of the waiting polls take what is there.
     fn offer(&mut self, fake: &Fake, queue: QueueId) {
-        let lane = self.lane(queue);
-        let waiting: Vec<_> = lane.polls.waiting().collect();
+        let tracked = self.tracked(queue);
+        let waiting: Vec<_> = tracked.polls.waiting().collect();
         if !waiting.is_empty() {
-            let (id, _) = waiting[lane.actor.choose("consumer", waiting.len())];
+            let (id, _) = waiting[tracked.actor.choose("consumer", waiting.len())];
             self.claim(fake, queue, id);
         }
         self.apply_changes(fake);
-        self.lane(queue).polls.claim_is_scheduled = false;
+        self.tracked(queue).polls.claim_is_scheduled = false;
         self.serve_polls(fake, queue);
     }
 
     /// Says whether that was the end of the poll's wait.
     fn claim(&mut self, fake: &Fake, queue: QueueId, id: u64) -> bool {
-        let lane = &mut self.lanes[queue.0];
-        let Some(poll) = lane.polls.get(id) else { return true };
-        if !poll.has_listener() && (!self.broker.has_ready(queue) || !outlives_client(&lane.actor)) {
-            lane.polls.remove(id);
+        let tracked = &mut self.queues[queue.0];
+        let Some(poll) = tracked.polls.get(id) else { return true };
+        if !poll.has_listener() && (!self.broker.has_ready(queue) || !outlives_client(&tracked.actor)) {
+            tracked.polls.remove(id);
             return true;
         }
         if poll.receive.max_messages > 1
             && self.broker.counts(fake.world.now(), queue).visible > 1
-            && lane.faults.strikes(&lane.actor, Operation::Receive, Fault::ShortReceive)
+            && tracked.faults.strikes(&tracked.actor, Operation::Receive, Fault::ShortReceive)
         {
             poll.receive.max_messages = 1;
         }
@@ -193,16 +206,16 @@ impl State {
     }
 
     pub(super) fn take_for(&mut self, fake: &Fake, queue: QueueId, id: u64, at: Duration) -> Reply {
-        let poll = self.lanes[queue.0].polls.get(id).expect("the caller found the poll");
+        let poll = self.queues[queue.0].polls.get(id).expect("the caller found the poll");
         let reply = self.broker.claim(at, queue, &poll.receive);
         let timeout = poll.receive.visibility_timeout.unwrap_or(self.broker.settings(queue).visibility_timeout);
         let listening = poll.has_listener();
-        let was_serving = std::mem::replace(&mut self.lane(queue).polls.claim_is_scheduled, true);
+        let was_serving = std::mem::replace(&mut self.tracked(queue).polls.claim_is_scheduled, true);
         self.apply_changes(fake);
-        let lane = self.lane(queue);
-        lane.polls.claim_is_scheduled = was_serving;
+        let tracked = self.tracked(queue);
+        tracked.polls.claim_is_scheduled = was_serving;
         for number in reply.iter().flatten().map(Message::number) {
-            lane.actor.event("hidden").item(number).say(|| {
+            tracked.actor.event("hidden").item(number).say(|| {
                 let fate = match (listening, fake.world.has_exited()) {
                     (true, false) => "; the reply is on its way",
                     (true, true) => " for the receive that was left pending",
@@ -215,28 +228,28 @@ impl State {
     }
 
     fn reply(&mut self, fake: &Fake, queue: QueueId, id: u64, reply: Reply) {
-        let lane = self.lane(queue);
-        let Some(poll) = lane.polls.get(id) else { return };
+        let tracked = self.tracked(queue);
+        let Some(poll) = tracked.polls.get(id) else { return };
         let listening = poll.has_listener();
-        let lost =
-            if listening && reply.is_ok() { lane.faults.lost_reply(&lane.actor, Operation::Receive) } else { None };
+        let can_be_lost = listening && reply.is_ok();
+        let lost = if can_be_lost { tracked.faults.lost_reply(&tracked.actor, Operation::Receive) } else { None };
         let reply = lost.map_or(reply, Err);
         if let PollState::Waiting { expiry, .. } = std::mem::replace(&mut poll.state, PollState::Replying(reply)) {
             expiry.cancel();
         }
         if !listening {
-            return lane.abandon(id);
+            return tracked.abandon(id);
         }
         let step = match poll.claimed() {
-            [first, ..] => lane.actor.step("reply", lane.reply_time).item(first.number()),
-            [] => lane.actor.step("empty_reply", lane.reply_time),
+            [first, ..] => tracked.actor.step("reply", tracked.reply_time).item(first.number()),
+            [] => tracked.actor.step("empty_reply", tracked.reply_time),
         };
         let fake = fake.clone();
-        step.then(move |_| fake.state.lock().lane(queue).hand_over(id));
+        step.then(move |_| fake.state.lock().tracked(queue).hand_over(id));
     }
 }
 
-impl super::Lane {
+impl super::TrackedQueue {
     fn hand_over(&mut self, id: u64) {
         let Some(poll) = self.polls.get(id) else { return };
         if let PollState::Replying(reply) = std::mem::replace(&mut poll.state, PollState::Requested) {
@@ -251,10 +264,7 @@ impl super::Lane {
 
     /// Nobody will read this poll's reply. If it has none yet, the broker's side may still go on.
     pub(super) fn abandon(&mut self, id: u64) {
-        let Some(poll) = self.polls.get(id) else { return };
-        if matches!(poll.state, PollState::Requested | PollState::Waiting { .. }) {
-            return;
-        }
+        let Some(poll) = self.polls.get(id).filter(|poll| poll.has_reply()) else { return };
         if let Consumer::Aborted = poll.consumer {
             poll.claimed().iter().for_each(|message| self.ledger.taken_by_aborted_receive(message.receipt));
         }

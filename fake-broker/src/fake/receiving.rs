@@ -23,13 +23,14 @@ pub(crate) struct Receiving {
 impl Receiving {
     pub fn begin(fake: Fake, queue: QueueId, receive: Receive, site: Option<Site>) -> Self {
         let mut state = fake.state.lock();
-        let lane = state.lane(queue);
-        let name = lane.actor.name();
-        act(lane.actor.event("receive"), site, || format!("starts a receive on {name}"));
-        if lane.receives_forbidden {
-            lane.actor.fail(rules::LATE_RECEIVE, format!("a receive on {name} began after intake should have stopped"));
+        let tracked = state.tracked(queue);
+        let name = tracked.actor.name();
+        act(tracked.actor.event("receive"), site, || format!("starts a receive on {name}"));
+        if tracked.receives_forbidden {
+            let why = format!("a receive on {name} began after intake should have stopped");
+            tracked.actor.fail(rules::LATE_RECEIVE, why);
         }
-        let in_flight = lane.actor.in_flight("receive", site);
+        let in_flight = tracked.actor.in_flight("receive", site);
         let consumer = if fake.world.has_exited() { Consumer::Dead } else { Consumer::Listening(None) };
         let id = state.begin_poll(&fake, queue, receive, consumer);
         drop(state);
@@ -43,8 +44,8 @@ impl Future for Receiving {
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Reply> {
         let Self { fake, queue, site, id, .. } = self.get_mut();
         let mut state = fake.state.lock();
-        let lane = state.lane(*queue);
-        let Some(poll) = id.and_then(|id| lane.polls.get(id)).filter(|poll| poll.has_listener()) else {
+        let tracked = state.tracked(*queue);
+        let Some(poll) = id.and_then(|id| tracked.polls.get(id)).filter(|poll| poll.has_listener()) else {
             return Poll::Pending;
         };
         // A process that has exited reads no reply, however close it came.
@@ -52,22 +53,22 @@ impl Future for Receiving {
             poll.consumer = Consumer::Listening(Some(cx.waker().clone()));
             return Poll::Pending;
         }
-        let Some(PollState::Replied(reply)) = id.take().and_then(|id| lane.polls.remove(id)).map(|poll| poll.state)
+        let Some(PollState::Replied(reply)) = id.take().and_then(|id| tracked.polls.remove(id)).map(|poll| poll.state)
         else {
             unreachable!("the poll has its reply");
         };
-        let name = lane.actor.name();
+        let name = tracked.actor.name();
         match reply.as_deref() {
-            Ok([]) => act(lane.actor.event("empty"), *site, || format!("gets nothing from {name}")),
+            Ok([]) => act(tracked.actor.event("empty"), *site, || format!("gets nothing from {name}")),
             Ok(messages) => {
                 let stopping = fake.world.is_stop_requested();
                 for message in messages {
                     let number = message.number();
-                    act(lane.actor.event("deliver").item(number), *site, || format!("gets {name} #{number}"));
-                    lane.ledger.delivered(message, stopping);
+                    act(tracked.actor.event("deliver").item(number), *site, || format!("gets {name} #{number}"));
+                    tracked.ledger.delivered(message, stopping);
                 }
             }
-            Err(error) => act(lane.actor.event("error"), *site, || format!("gets an error from {name}: {error}")),
+            Err(error) => act(tracked.actor.event("error"), *site, || format!("gets an error from {name}: {error}")),
         }
         Poll::Ready(reply)
     }
@@ -77,11 +78,11 @@ impl Drop for Receiving {
     fn drop(&mut self) {
         let Some(id) = self.id.filter(|_| self.fake.world.is_live()) else { return };
         let mut state = self.fake.state.lock();
-        let lane = state.lane(self.queue);
-        let Some(poll) = lane.polls.get(id).filter(|poll| poll.has_listener()) else { return };
+        let tracked = state.tracked(self.queue);
+        let Some(poll) = tracked.polls.get(id).filter(|poll| poll.has_listener()) else { return };
         poll.consumer = Consumer::Aborted;
-        act(lane.actor.event("abort"), self.site, || format!("drops its receive on {}", lane.actor.name()));
-        lane.actor.count("aborted_receive");
-        lane.abandon(id);
+        act(tracked.actor.event("abort"), self.site, || format!("drops its receive on {}", tracked.actor.name()));
+        tracked.actor.count("aborted_receive");
+        tracked.abandon(id);
     }
 }

@@ -17,7 +17,7 @@ pub(crate) enum Redelivery {
 }
 
 /// What a run keeps for one queue, beside the model.
-pub(crate) struct Lane {
+pub(crate) struct TrackedQueue {
     pub actor: Actor,
     pub reply_time: Window,
     pub redelivery: Redelivery,
@@ -29,7 +29,7 @@ pub(crate) struct Lane {
     pub(super) polls: Polls,
 }
 
-impl Lane {
+impl TrackedQueue {
     pub(super) fn new(actor: Actor) -> Self {
         Self {
             actor,

@@ -47,9 +47,11 @@ impl<T: 'static> Call<T> {
     }
 
     #[cfg(feature = "sqs")]
-    pub fn map<U: 'static>(self, convert: impl FnOnce(T) -> U + Send + 'static) -> Call<U> {
+    pub fn map<U: 'static>(self, convert: impl FnOnce(T, &Broker) -> U + Send + 'static) -> Call<U> {
         let Self { operation, queue, receipts, run } = self;
-        Call::new(operation, queue, receipts, move |broker, now, choices| run(broker, now, choices).map(convert))
+        Call::new(operation, queue, receipts, move |broker, now, choices| {
+            Ok(convert(run(broker, now, choices)?, broker))
+        })
     }
 }
 

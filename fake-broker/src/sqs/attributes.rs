@@ -1,14 +1,7 @@
 //! Queue attributes, between SQS's strings and [`Settings`].
 
-use std::collections::BTreeMap;
-use std::str::FromStr;
-use std::time::Duration;
-
-use serde_json::{Value, json};
-
-use super::queue_arn;
-use super::stamps::Stamps;
-use crate::model::{Broker, Error, ErrorKind, QueueId, Redrive, Settings};
+use super::*;
+use crate::model::Redrive;
 
 /// Attributes about access, encryption and quotas. They are kept and shown, and have no effect.
 const INERT: [&str; 6] = [
@@ -36,12 +29,12 @@ fn unknown(name: &str) -> Error {
     ErrorKind::InvalidAttributeName.because(format!("{name:?} is not a queue attribute"))
 }
 
-fn invalid(name: &str, value: &str) -> Error {
+fn bad_value(name: &str, value: &str) -> Error {
     ErrorKind::InvalidAttributeValue.because(format!("{value:?} is not a value for {name}"))
 }
 
-fn parse<T: FromStr>(name: &str, value: &str) -> Result<T, Error> {
-    value.to_ascii_lowercase().parse().map_err(|_| invalid(name, value))
+fn parse<T: std::str::FromStr>(name: &str, value: &str) -> Result<T, Error> {
+    value.to_ascii_lowercase().parse().map_err(|_| bad_value(name, value))
 }
 
 pub(super) fn apply(
@@ -63,7 +56,7 @@ pub(super) fn apply(
             "DeduplicationScope" if value == "queue" || value == "messageGroup" => {
                 settings.deduplicate_per_group = value != "queue"
             }
-            "DeduplicationScope" => return Err(invalid(&name, &value)),
+            "DeduplicationScope" => return Err(bad_value(&name, &value)),
             "RedrivePolicy" if value.is_empty() => settings.redrive = None,
             "RedrivePolicy" => settings.redrive = Some(redrive(broker, &value)?),
             other if inert_default(&settings, other).as_ref() == Some(&value) => drop(settings.inert.remove(other)),
@@ -75,7 +68,7 @@ pub(super) fn apply(
 }
 
 fn redrive(broker: &Broker, policy: &str) -> Result<Redrive, Error> {
-    let refuse = |why: &str| ErrorKind::InvalidParameterValue.because(format!("the RedrivePolicy {policy} {why}"));
+    let refuse = |why: &str| invalid(format!("the RedrivePolicy {policy} {why}"));
     let fields: Value = serde_json::from_str(policy).map_err(|_| refuse("is not JSON"))?;
     let arn = fields["deadLetterTargetArn"].as_str().ok_or_else(|| refuse("has no deadLetterTargetArn"))?;
     // The one broker stands for whichever region and account the program is set up with.
@@ -112,8 +105,8 @@ pub(super) fn describe(
         ("ApproximateNumberOfMessages", Some(counts.visible.to_string())),
         ("ApproximateNumberOfMessagesNotVisible", Some(counts.hidden.to_string())),
         ("ApproximateNumberOfMessagesDelayed", Some(counts.delayed.to_string())),
-        ("CreatedTimestamp", seconds(Stamps::of(broker).unix_time(created))),
-        ("LastModifiedTimestamp", seconds(Stamps::of(broker).unix_time(modified))),
+        ("CreatedTimestamp", seconds(broker.unix_time(created))),
+        ("LastModifiedTimestamp", seconds(broker.unix_time(modified))),
         ("VisibilityTimeout", seconds(settings.visibility_timeout)),
         ("ReceiveMessageWaitTimeSeconds", seconds(settings.receive_wait)),
         ("DelaySeconds", seconds(settings.delay)),

@@ -1,12 +1,9 @@
 //! The batch forms, whose entries succeed or fail one by one inside a 200.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::messages::{ByReceipt, SendMessage, SendReply};
+use super::messages::{ByReceipt, SendMessage, encode_sent};
 use super::response::{is_senders_fault, legacy_code};
+use super::*;
 use crate::model::limits::{check_batch_size, is_identifier};
-use crate::model::{Broker, Call, Error, ErrorKind, QueueId};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -23,22 +20,21 @@ struct Entry<T> {
     request: T,
 }
 
-pub(super) fn send(broker: &Broker, queue: QueueId, batch: Batch<SendMessage>) -> Result<Call<Value>, Error> {
+pub(super) fn send(queue: QueueId, batch: Batch<SendMessage>) -> Result<Call<Value>, Error> {
     let (ids, messages) = batch.split(SendMessage::message)?;
-    let reply = |message| SendReply::to(message, broker, queue);
-    let replies: Vec<_> = messages.iter().map(|message| message.as_ref().map(reply).map_err(Error::clone)).collect();
-    Ok(Call::send_batch(queue, messages)
-        .map(|sent| encode(ids, replies.into_iter().zip(sent).map(|(reply, id)| Ok(reply?.with(id?))))))
+    Ok(Call::send_batch(queue, messages.clone()).map(|sent, broker| {
+        encode(ids, messages.into_iter().zip(sent).map(|(message, id)| Ok(encode_sent(broker, &message?, id?))))
+    }))
 }
 
 pub(super) fn delete(queue: QueueId, batch: Batch<ByReceipt>) -> Result<Call<Value>, Error> {
     let (ids, receipts) = batch.split(|entry| entry.receipt())?;
-    Ok(Call::delete_batch(queue, receipts).map(|results| encode_bare(ids, results)))
+    Ok(Call::delete_batch(queue, receipts).map(|results, _| encode_bare(ids, results)))
 }
 
 pub(super) fn change_visibility(queue: QueueId, batch: Batch<ByReceipt>) -> Result<Call<Value>, Error> {
     let (ids, changes) = batch.split(|entry| entry.receipt_and_timeout())?;
-    Ok(Call::change_visibility_batch(queue, changes).map(|results| encode_bare(ids, results)))
+    Ok(Call::change_visibility_batch(queue, changes).map(|results, _| encode_bare(ids, results)))
 }
 
 impl<T> Batch<T> {

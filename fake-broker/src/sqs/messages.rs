@@ -1,19 +1,10 @@
 //! Sending, deleting and changing visibility, one message at a time.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use md5::{Digest, Md5};
-use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::request::{required, seconds};
-use super::stamps::Stamps;
+use super::*;
 use crate::model::limits::forbidden_character;
-use crate::model::{
-    Attribute, AttributeValue, Broker, Call, Error, ErrorKind, MessageId, NewMessage, QueueId, Receipt,
-};
+use crate::model::{Attribute, AttributeValue, NewMessage, Receipt};
 
 const TRACE_HEADER: &str = "AWSTraceHeader";
 
@@ -43,19 +34,18 @@ pub(super) struct ByReceipt {
     visibility_timeout: Option<i64>,
 }
 
-pub(super) fn send(broker: &Broker, queue: QueueId, send: SendMessage) -> Result<Call<Value>, Error> {
+pub(super) fn send(queue: QueueId, send: SendMessage) -> Result<Call<Value>, Error> {
     let message = send.message()?;
-    let reply = SendReply::to(&message, broker, queue);
-    Ok(Call::send(queue, message).map(|id| reply.with(id)))
+    Ok(Call::send(queue, message.clone()).map(move |id, broker| encode_sent(broker, &message, id)))
 }
 
 pub(super) fn delete(queue: QueueId, request: ByReceipt) -> Result<Call<Value>, Error> {
-    Ok(Call::delete(queue, request.receipt()?).map(|()| json!({})))
+    Ok(Call::delete(queue, request.receipt()?).map(|(), _| json!({})))
 }
 
 pub(super) fn change_visibility(queue: QueueId, request: ByReceipt) -> Result<Call<Value>, Error> {
     let (receipt, timeout) = request.receipt_and_timeout()?;
-    Ok(Call::change_visibility(queue, receipt, timeout).map(|()| json!({})))
+    Ok(Call::change_visibility(queue, receipt, timeout).map(|(), _| json!({})))
 }
 
 impl ByReceipt {
@@ -74,7 +64,7 @@ impl SendMessage {
         let mut system = self.message_system_attributes.unwrap_or_default();
         let trace_header = system.remove(TRACE_HEADER).and_then(|header| header.string_value);
         if let Some(name) = system.keys().next() {
-            return Err(ErrorKind::InvalidParameterValue.because(format!("{name:?} is not a message system attribute")));
+            return Err(invalid(format!("{name:?} is not a message system attribute")));
         }
         let attributes = self.message_attributes.into_iter().flatten();
         Ok(NewMessage {
@@ -92,18 +82,18 @@ impl SendMessage {
 
 impl WireAttribute {
     fn decode(self, name: &str) -> Result<Attribute, Error> {
-        let invalid = |why: &str| ErrorKind::InvalidParameterValue.because(format!("the attribute {name:?} {why}"));
+        let refuse = |why: &str| invalid(format!("the attribute {name:?} {why}"));
         let value = match (self.string_value, self.binary_value) {
             (Some(text), None) if forbidden_character(&text).is_some() => {
-                return Err(invalid("holds a character that XML forbids"));
+                return Err(refuse("holds a character that XML forbids"));
             }
             (Some(text), None) => AttributeValue::Text(text),
             (None, Some(bytes)) => {
-                AttributeValue::Binary(BASE64_STANDARD.decode(bytes).map_err(|_| invalid("is not base64"))?)
+                AttributeValue::Binary(BASE64_STANDARD.decode(bytes).map_err(|_| refuse("is not base64"))?)
             }
-            _ => return Err(invalid("needs either a StringValue or a BinaryValue")),
+            _ => return Err(refuse("needs either a StringValue or a BinaryValue")),
         };
-        Ok(Attribute { data_type: self.data_type.ok_or_else(|| invalid("needs a DataType"))?, value })
+        Ok(Attribute { data_type: self.data_type.ok_or_else(|| refuse("needs a DataType"))?, value })
     }
 }
 
@@ -116,34 +106,21 @@ pub(super) fn encode_attribute(attribute: &Attribute) -> Value {
     }
 }
 
-/// The part of a send's reply that is known before the broker has seen it.
-pub(super) struct SendReply {
-    fields: Value,
-    fifo: bool,
-    stamps: Stamps,
-}
-
-impl SendReply {
-    pub fn to(message: &NewMessage, broker: &Broker, queue: QueueId) -> Self {
-        let mut fields = json!({ "MD5OfMessageBody": body_digest(&message.body) });
-        if !message.attributes.is_empty() {
-            fields["MD5OfMessageAttributes"] = attributes_digest(message.attributes.iter()).into();
-        }
-        if let Some(header) = &message.trace_header {
-            let header = Attribute { data_type: "String".into(), value: AttributeValue::Text(header.clone()) };
-            let system = BTreeMap::from([(TRACE_HEADER.to_owned(), header)]);
-            fields["MD5OfMessageSystemAttributes"] = attributes_digest(system.iter()).into();
-        }
-        Self { fields, fifo: broker.settings(queue).fifo, stamps: Stamps::of(broker) }
+pub(super) fn encode_sent(broker: &Broker, message: &NewMessage, id: MessageId) -> Value {
+    let mut fields = json!({ "MD5OfMessageBody": body_digest(&message.body) });
+    if !message.attributes.is_empty() {
+        fields["MD5OfMessageAttributes"] = attributes_digest(message.attributes.iter()).into();
     }
-
-    pub fn with(mut self, id: MessageId) -> Value {
-        self.fields["MessageId"] = self.stamps.message_id(id).into();
-        if self.fifo {
-            self.fields["SequenceNumber"] = self.stamps.sequence_number(id).into();
-        }
-        self.fields
+    if let Some(header) = &message.trace_header {
+        let header = Attribute { data_type: "String".into(), value: AttributeValue::Text(header.clone()) };
+        let system = BTreeMap::from([(TRACE_HEADER.to_owned(), header)]);
+        fields["MD5OfMessageSystemAttributes"] = attributes_digest(system.iter()).into();
     }
+    fields["MessageId"] = broker.message_id(id).into();
+    if broker.settings(id.queue).fifo {
+        fields["SequenceNumber"] = broker.sequence_number(id).into();
+    }
+    fields
 }
 
 pub(super) fn body_digest(body: &str) -> String {

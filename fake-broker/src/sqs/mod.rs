@@ -10,10 +10,18 @@ mod response;
 pub(crate) mod serve;
 mod stamps;
 
+// The names that the files of this module share.
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub(crate) use request::Request;
+use md5::{Digest, Md5};
+use request::{Request, required, seconds};
 pub use response::Response;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::model::limits::invalid;
+use crate::model::{Broker, Call, Error, ErrorKind, MessageId, Operation, QueueId, Receive, Settings};
 
 /// Where queue URLs point unless a server gives its own address. The name can never resolve.
 pub const ENDPOINT: &str = "http://sqs.winddown.invalid";

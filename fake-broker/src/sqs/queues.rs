@@ -1,14 +1,7 @@
 //! Creating, finding, describing and emptying queues.
 
-use std::collections::BTreeMap;
-use std::time::Duration;
-
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::request::required;
-use super::{attributes, queue_url};
-use crate::model::{Broker, Call, Error, ErrorKind, Operation, QueueId, Settings};
+use super::*;
+use crate::model::limits::within;
 
 /// The parameters of all these operations. Tags are accepted and not kept.
 #[derive(Deserialize)]
@@ -22,7 +15,7 @@ pub(super) struct Parameters {
     next_token: Option<String>,
 }
 
-fn manage(
+pub(super) fn manage(
     queue: Option<QueueId>,
     run: impl FnOnce(&mut Broker, Duration) -> Result<Value, Error> + Send + 'static,
 ) -> Call<Value> {
@@ -51,13 +44,9 @@ pub(super) fn url(endpoint: String, parameters: Parameters) -> Call<Value> {
 pub(super) fn list(endpoint: String, parameters: Parameters) -> Call<Value> {
     manage(None, move |broker, _| {
         let page = parameters.max_results.unwrap_or(1000);
-        if !(1..=1000).contains(&page) {
-            return Err(
-                ErrorKind::InvalidParameterValue.because(format!("MaxResults is {page}, but must be from 1 to 1000"))
-            );
-        }
-        let (prefix, from) =
-            (parameters.queue_name_prefix.unwrap_or_default(), parameters.next_token.unwrap_or_default());
+        within(ErrorKind::InvalidParameterValue, "MaxResults", page, 1..=1000)?;
+        let prefix = parameters.queue_name_prefix.unwrap_or_default();
+        let from = parameters.next_token.unwrap_or_default();
         let mut names =
             broker.queues().map(|queue| broker.name(queue)).filter(|name| name.starts_with(&prefix) && **name >= *from);
         let urls: Vec<_> = names.by_ref().take(page).map(|name| queue_url(&endpoint, name)).collect();

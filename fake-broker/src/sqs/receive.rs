@@ -1,15 +1,8 @@
 //! A receive's request, and its reply with only the attributes that it asked for.
 
-use std::time::Duration;
-
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
-
-use super::ACCOUNT;
 use super::messages::{attributes_digest, body_digest, encode_attribute};
-use super::request::{Request, seconds, unsigned};
-use super::stamps::Stamps;
-use crate::model::{Broker, Error, Message, QueueId, Receive};
+use super::*;
+use crate::model::Message;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
@@ -27,11 +20,10 @@ pub(super) struct ReceiveMessage {
 pub(crate) struct View {
     system: Vec<String>,
     custom: Vec<String>,
-    stamps: Stamps,
 }
 
-pub(super) fn decode(broker: &Broker, queue: QueueId, request: ReceiveMessage) -> Result<Request, Error> {
-    let most = unsigned("MaxNumberOfMessages", request.max_number_of_messages.unwrap_or(1))?;
+pub(super) fn decode(queue: QueueId, request: ReceiveMessage) -> Result<Request, Error> {
+    let most = request::unsigned("MaxNumberOfMessages", request.max_number_of_messages.unwrap_or(1))?;
     let receive = Receive {
         max_messages: most.try_into().unwrap_or(usize::MAX),
         wait: seconds("WaitTimeSeconds", request.wait_time_seconds)?,
@@ -42,27 +34,26 @@ pub(super) fn decode(broker: &Broker, queue: QueueId, request: ReceiveMessage) -
     let view = View {
         system: system.into_iter().flatten().flatten().collect(),
         custom: request.message_attribute_names.unwrap_or_default(),
-        stamps: Stamps::of(broker),
     };
     Ok(Request::Receive(queue, receive, view))
 }
 
 impl View {
-    pub fn encode(&self, messages: &[Message]) -> Value {
+    pub fn encode(&self, broker: &Broker, messages: &[Message]) -> Value {
         if messages.is_empty() {
             return json!({});
         }
-        json!({ "Messages": messages.iter().map(|message| self.encode_one(message)).collect::<Vec<_>>() })
+        json!({ "Messages": messages.iter().map(|message| self.encode_one(broker, message)).collect::<Vec<_>>() })
     }
 
-    fn encode_one(&self, message: &Message) -> Value {
+    fn encode_one(&self, broker: &Broker, message: &Message) -> Value {
         let mut fields = json!({
-            "MessageId": self.stamps.message_id(message.id),
+            "MessageId": broker.message_id(message.id),
             "ReceiptHandle": message.receipt.to_string(),
             "Body": message.body(),
             "MD5OfBody": body_digest(message.body()),
         });
-        let system = self.system_attributes(message);
+        let system = self.system_attributes(broker, message);
         if !system.is_empty() {
             fields["Attributes"] = system.into();
         }
@@ -82,11 +73,11 @@ impl View {
         })
     }
 
-    fn system_attributes(&self, message: &Message) -> Map<String, Value> {
+    fn system_attributes(&self, broker: &Broker, message: &Message) -> serde_json::Map<String, Value> {
         if self.system.is_empty() {
-            return Map::new();
+            return serde_json::Map::new();
         }
-        let timestamp = |at: Duration| Some(self.stamps.unix_time(at).as_millis().to_string());
+        let timestamp = |at: Duration| Some(broker.unix_time(at).as_millis().to_string());
         let (content, place) = (&message.content, message.receipt.message);
         let all = [
             ("SenderId", Some(ACCOUNT.to_owned())),
@@ -95,9 +86,9 @@ impl View {
             ("ApproximateReceiveCount", Some(message.receive_count().to_string())),
             ("MessageGroupId", content.group.as_deref().map(Into::into)),
             ("MessageDeduplicationId", content.deduplication_id.as_deref().map(Into::into)),
-            ("SequenceNumber", content.deduplication_id.as_ref().map(|_| self.stamps.sequence_number(place))),
+            ("SequenceNumber", content.deduplication_id.as_ref().map(|_| broker.sequence_number(place))),
             ("AWSTraceHeader", content.trace_header.clone()),
-            ("DeadLetterQueueSourceArn", message.dead_letter_source.as_deref().map(super::queue_arn)),
+            ("DeadLetterQueueSourceArn", message.dead_letter_source.as_deref().map(queue_arn)),
         ];
         let wanted = |name: &str| self.system.iter().any(|wanted| wanted == "All" || wanted == name);
         let present = all.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));

@@ -1,12 +1,7 @@
 //! From a target and a body to something that the broker can run.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-
-use super::receive::{self, View};
-use super::{batches, messages, queues};
-use crate::model::{Broker, Call, Error, ErrorKind, Operation, QueueId, Receive};
+use super::receive::View;
+use super::*;
 
 pub(crate) enum Request {
     /// Apart from the rest because it can wait.
@@ -18,7 +13,7 @@ impl Request {
     /// A request that cannot be decoded becomes a call that fails, so that it takes a round trip too.
     pub fn decode(broker: &Broker, endpoint: &str, target: &str, body: &[u8]) -> Self {
         Self::route(broker, endpoint, target, body)
-            .unwrap_or_else(|error| Self::Call(Call::new(Operation::Manage, None, Vec::new(), |_, _, _| Err(error))))
+            .unwrap_or_else(|error| Self::Call(queues::manage(None, |_, _| Err(error))))
     }
 
     fn route(broker: &Broker, endpoint: &str, target: &str, body: &[u8]) -> Result<Self, Error> {
@@ -28,11 +23,11 @@ impl Request {
         let body = &Body(serde_json::from_slice(body).map_err(malformed)?);
         let queue = || body.queue(broker);
         Ok(Self::Call(match operation {
-            "ReceiveMessage" => return receive::decode(broker, queue()?, body.read()?),
-            "SendMessage" => messages::send(broker, queue()?, body.read()?)?,
+            "ReceiveMessage" => return receive::decode(queue()?, body.read()?),
+            "SendMessage" => messages::send(queue()?, body.read()?)?,
             "DeleteMessage" => messages::delete(queue()?, body.read()?)?,
             "ChangeMessageVisibility" => messages::change_visibility(queue()?, body.read()?)?,
-            "SendMessageBatch" => batches::send(broker, queue()?, body.read()?)?,
+            "SendMessageBatch" => batches::send(queue()?, body.read()?)?,
             "DeleteMessageBatch" => batches::delete(queue()?, body.read()?)?,
             "ChangeMessageVisibilityBatch" => batches::change_visibility(queue()?, body.read()?)?,
             "CreateQueue" => queues::create(endpoint.into(), body.read()?),
@@ -50,7 +45,7 @@ impl Request {
 struct Body(Value);
 
 impl Body {
-    fn read<T: DeserializeOwned>(&self) -> Result<T, Error> {
+    fn read<T: serde::de::DeserializeOwned>(&self) -> Result<T, Error> {
         T::deserialize(&self.0).map_err(malformed)
     }
 
@@ -66,7 +61,7 @@ impl Body {
 }
 
 fn malformed(error: serde_json::Error) -> Error {
-    ErrorKind::InvalidParameterValue.because(format!("the request's body is malformed: {error}"))
+    invalid(format!("the request's body is malformed: {error}"))
 }
 
 pub(super) fn required<T>(name: &str, value: Option<T>) -> Result<T, Error> {
@@ -74,10 +69,10 @@ pub(super) fn required<T>(name: &str, value: Option<T>) -> Result<T, Error> {
 }
 
 pub(super) fn unsigned(name: &str, value: i64) -> Result<u64, Error> {
-    let negative = |_| ErrorKind::InvalidParameterValue.because(format!("{name} is {value}, but must not be negative"));
+    let negative = |_| invalid(format!("{name} is {value}, but must not be negative"));
     value.try_into().map_err(negative)
 }
 
-pub(super) fn seconds(name: &str, value: Option<i64>) -> Result<Option<std::time::Duration>, Error> {
-    value.map(|value| unsigned(name, value).map(std::time::Duration::from_secs)).transpose()
+pub(super) fn seconds(name: &str, value: Option<i64>) -> Result<Option<Duration>, Error> {
+    value.map(|value| unsigned(name, value).map(Duration::from_secs)).transpose()
 }

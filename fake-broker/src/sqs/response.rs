@@ -1,8 +1,6 @@
 //! A result as an HTTP response, with SQS's statuses and error codes.
 
-use serde_json::{Value, json};
-
-use crate::model::{Error, ErrorKind};
+use super::*;
 
 /// An HTTP response, for whichever server or client carries it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,10 +27,8 @@ impl From<Result<Value, Error>> for Response {
                 let side = if is_senders_fault(kind) { "Sender" } else { "Receiver" };
                 // The Rust SDK picks its error variant by this header, not by the body.
                 headers.push(("x-amzn-query-error", format!("{};{side}", legacy_code(kind))));
-                (
-                    status(kind),
-                    json!({ "__type": format!("com.amazonaws.sqs#{}", type_name(kind)), "message": error.message() }),
-                )
+                let name = format!("com.amazonaws.sqs#{}", type_name(kind));
+                (status(kind), json!({ "__type": name, "message": error.message() }))
             }
         };
         Self { status, headers, body: body.to_string().into_bytes() }

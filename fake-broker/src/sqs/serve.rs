@@ -1,13 +1,11 @@
 //! The protocol inside a run, through the same steps and checks as the typed client.
 
-use std::time::Duration;
-
 use winddown_harness::fake::Site;
 
-use super::{ENDPOINT, Request, Response, queue_url};
+use super::*;
 use crate::fake::{Receiving, round_trip};
-use crate::model::{Broker, Predictable};
-use crate::{Client, Error, ErrorKind, Queue};
+use crate::model::Predictable;
+use crate::{Client, Queue};
 
 impl Client {
     /// Answers one request of the SQS JSON protocol, for any queue of the run. `target` is the `X-Amz-Target`
@@ -42,7 +40,8 @@ impl Client {
             let result = match request {
                 Request::Call(call) => round_trip(fake, call, site).await,
                 Request::Receive(queue, receive, view) => {
-                    Receiving::begin(fake, queue, receive, site).await.map(|messages| view.encode(&messages))
+                    let messages = Receiving::begin(fake.clone(), queue, receive, site).await;
+                    messages.map(|messages| view.encode(&fake.state.lock().broker, &messages))
                 }
             };
             match result {
@@ -70,6 +69,6 @@ pub fn answer(broker: &mut Broker, now: Duration, target: &str, body: &[u8]) -> 
         Request::Receive(queue, receive, view) => broker
             .accept(now, queue, &receive)
             .and_then(|_| broker.claim(now, queue, &receive))
-            .map(|messages| view.encode(&messages)),
+            .map(|messages| view.encode(broker, &messages)),
     })
 }

@@ -1,5 +1,6 @@
 //! The flags of libtest. `cargo test` hands the same ones to every target, so this one must take them all.
 
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use clap::{Parser, ValueEnum};
@@ -28,7 +29,7 @@ pub(crate) struct Flags {
     no_capture: bool,
     /// Run this many files at once
     #[arg(long, value_name = "N")]
-    test_threads: Option<usize>,
+    test_threads: Option<NonZeroUsize>,
     /// Print a character for each test
     #[arg(long, short)]
     quiet: bool,
@@ -92,6 +93,7 @@ impl Flags {
                 FormatSetting::Pretty
             }
         };
+        let threads = self.test_threads.or_else(|| std::env::var("RUST_TEST_THREADS").ok()?.parse().ok());
         Arguments {
             exact,
             filter,
@@ -100,7 +102,7 @@ impl Flags {
             list: self.list,
             ignored: self.ignored,
             bench: self.bench && !self.test,
-            test_threads: self.test_threads.or_else(|| std::env::var("RUST_TEST_THREADS").ok()?.parse().ok()),
+            test_threads: threads.map(NonZeroUsize::get),
             color: self.color,
             logfile: self.logfile.clone(),
             ..Arguments::default()
@@ -132,6 +134,11 @@ mod tests {
         ] {
             assert_eq!(selected(args), "a ab b c");
         }
+    }
+
+    #[test]
+    fn zero_threads_are_refused_as_in_libtest() {
+        assert!(Flags::try_parse_from(["test", "--test-threads=0"]).is_err());
     }
 
     #[test]

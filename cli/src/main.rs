@@ -3,6 +3,7 @@
 #[cfg_attr(not(target_os = "linux"), path = "exec/unsupported.rs")]
 mod exec;
 mod json;
+mod junit;
 mod outputs;
 mod reproduce;
 mod run;

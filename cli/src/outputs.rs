@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use winddown_harness::Page;
 use winddown_scenarios::internal::FileReport;
 
-use crate::run::junit;
+use crate::junit;
 
 #[derive(Clone, clap::Args)]
 pub struct Outputs {

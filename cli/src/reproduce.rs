@@ -7,6 +7,7 @@ use winddown_harness::fake::nearest;
 use winddown_harness::internal::{Overrides, SearchExt};
 use winddown_harness::{Outcome, Rule, Search};
 use winddown_scenarios::catalogue::{self, Entry, Twin};
+use winddown_scenarios::internal::set_replay;
 
 use crate::status::{Ended, Status};
 
@@ -99,13 +100,10 @@ fn reproduce(entry: &Entry, overrides: &Overrides) -> Result<Reproduction, Strin
 fn search(entry: &Entry, twin: &Twin, overrides: &Overrides) -> Result<TwinOutcome, String> {
     let search = Search::new().overrides(overrides.clone()).name(format!("{}/{}", entry.name, twin.name));
     let mut outcome = twin.run(search);
-    if let Outcome::Failed(failure) = &mut outcome {
-        if failure.rule == Rule::MISUSE {
-            return Err(failure.message.clone());
-        }
-        failure.replay =
-            failure.token.as_ref().map(|token| format!("WINDDOWN_REPLAY={token} winddown reproduce {}", entry.name));
+    if let Some(misuse) = outcome.failure().filter(|failure| failure.rule == Rule::MISUSE) {
+        return Err(misuse.message.clone());
     }
+    set_replay(&mut outcome, &format!("winddown reproduce {}", entry.name));
     Ok(TwinOutcome { name: twin.name, must_break: twin.breaks, as_expected: twin.expects(&outcome), outcome })
 }
 

@@ -6,14 +6,14 @@ use std::process::ExitCode;
 
 use winddown_harness::fake::Printable;
 
-/// The verdict of a command that could run.
+/// The verdict of a command that could run, and its exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    AsExpected,
-    CheckFailed,
+    AsExpected = 0,
+    CheckFailed = 1,
     /// It ran, and its report says why that tested nothing.
     #[cfg(target_os = "linux")]
-    Untested,
+    Untested = 2,
 }
 
 impl Status {
@@ -27,10 +27,7 @@ pub type Ended = Result<Status, Box<dyn Error>>;
 
 pub fn exit_code(ended: Ended) -> ExitCode {
     match ended {
-        Ok(Status::AsExpected) => ExitCode::SUCCESS,
-        Ok(Status::CheckFailed) => ExitCode::from(1),
-        #[cfg(target_os = "linux")]
-        Ok(Status::Untested) => ExitCode::from(2),
+        Ok(status) => ExitCode::from(status as u8),
         Err(error) => {
             // A reader that has seen enough, such as `head`, wants no message.
             if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {

@@ -26,6 +26,6 @@ pub mod internal {
     pub use crate::report::{CaseReport, FileReport};
     pub use crate::run::Runner;
     pub use crate::set_up::QueueSetUp;
-    pub use crate::shell::shell_word;
+    pub use crate::shell::{set_replay, shell_word};
     pub use crate::subjects::{Prepared, with_commands};
 }

@@ -9,7 +9,6 @@ use winddown_harness::{Outcome, Page};
 
 /// What came of one file. Its `Display` tells all that was not as the file expects.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct FileReport {
     /// The file.
     pub path: String,
@@ -27,7 +26,6 @@ pub struct FileReport {
 
 /// What came of one subject of a file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct CaseReport {
     /// The subject.
     pub subject: String,
@@ -40,11 +38,6 @@ pub struct CaseReport {
 }
 
 impl CaseReport {
-    /// The report of a subject that was meant to pass.
-    pub fn new(subject: &str, outcome: Outcome, took: Duration) -> CaseReport {
-        CaseReport { subject: subject.to_owned(), must_break: None, outcome, took }
-    }
-
     /// What its pass did not check.
     pub(crate) fn caveats(&self) -> &[String] {
         match &self.outcome {

@@ -9,6 +9,7 @@ use winddown_harness::{Outcome, Rule, Search, Shard, Violation};
 
 use crate::report::{CaseReport, FileReport};
 use crate::set_up::SetUp;
+use crate::shell::set_replay;
 use crate::subjects::{Prepared, Subjects};
 
 /// Some files would disturb each other's times, ports and servers.
@@ -32,11 +33,7 @@ impl Runner {
     pub fn run(&self, path: &Path, number: usize, command: &str) -> FileReport {
         let mut report = FileReport { path: path.display().to_string(), ..FileReport::default() };
         report.error = Scenario::load(path).and_then(|scenario| self.fill(&mut report, &scenario, number)).err();
-        for case in &mut report.cases {
-            if let Outcome::Failed(failure) = &mut case.outcome {
-                failure.replay = failure.token.as_ref().map(|token| format!("WINDDOWN_REPLAY={token} {command}"));
-            }
-        }
+        report.cases.iter_mut().for_each(|case| set_replay(&mut case.outcome, command));
         report
     }
 
@@ -62,17 +59,15 @@ impl Runner {
             report.cases.push(CaseReport { subject, must_break, outcome, took: start.elapsed() });
         }
         // A file may be there to show that an event never comes.
-        let shows_absence = |case: &Case| {
-            [Rule::UNREACHED, Rule::SCRIPT_MISSED].iter().any(|it| case.breaks.as_deref() == Some(it.name()))
-        };
-        if scenario.cases().iter().any(shows_absence) {
+        let absences = [Rule::UNREACHED.name(), Rule::SCRIPT_MISSED.name()];
+        if scenario.cases().iter().filter_map(|case| case.breaks.as_deref()).any(|rule| absences.contains(&rule)) {
             return Ok(());
         }
-        set_up.unproven().iter().for_each(|(event, ..)| known_names.want(event, 0));
+        set_up.wanted_events(scenario).iter().for_each(|event| known_names.want(event, 0));
         for (_, subject) in cases.iter().take_while(|_| !known_names.is_complete()) {
             drop((subject.run)(Search::new().set_by(scenario).discovering_names(&known_names)));
         }
-        let notes = set_up.check_used(&known_names).and_then(|()| scenario.check_events(&known_names));
+        let notes = set_up.check_used(scenario, &known_names).and_then(|()| scenario.check_events(&known_names));
         if notes.is_err() {
             // These only repeat the error.
             report.cases.retain(|case| case.outcome.failure().is_some_and(|failure| failure.script.is_some()));

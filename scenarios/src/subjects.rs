@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::future::Future;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use winddown_harness::internal::{Case, FileError, Scenario, Value};
+use winddown_harness::internal::{Case, FileError, Scenario, Store, Value};
 use winddown_harness::{Outcome, Search};
 
 use crate::set_up::{Fakes, SetUp};
@@ -81,12 +80,11 @@ impl Subjects {
     }
 
     fn unknown(&self, scenario: &Scenario, case: &Case) -> FileError {
-        match scenario.path().iter().any(|part| part == winddown_harness::internal::Store::FOLDER) {
-            true => {
-                case.place.error(format!("`{}` is no subject here. `cargo test` runs its saved failures", case.subject))
-            }
-            false => case.place.unknown("subject", self.bodies.keys().map(String::as_str)),
+        if scenario.path().iter().any(|part| part == Store::FOLDER) {
+            let subject = &case.subject;
+            return case.place.error(format!("`{subject}` is no subject here. `cargo test` runs its saved failures"));
         }
+        case.place.unknown("subject", self.bodies.keys().map(String::as_str))
     }
 }
 

@@ -8,8 +8,8 @@ use std::time::Instant;
 pub use winddown_exec::{Helper, prepare};
 use winddown_exec::{QueueSetting, Subject, is_vacuous, judge, table_text};
 use winddown_harness::internal::Overrides;
-use winddown_harness::{Outcome, Page, Rule};
-use winddown_scenarios::internal::{CaseReport, FileReport, shell_word};
+use winddown_harness::{Page, Rule};
+use winddown_scenarios::internal::{CaseReport, FileReport, set_replay, shell_word};
 
 use crate::outputs::Outputs;
 use crate::status::{Ended, Status};
@@ -44,30 +44,22 @@ pub fn run(args: &Args, matches: &clap::ArgMatches) -> Ended {
 
     let start = Instant::now();
     let mut outcome = judge(args.subject.clone(), &table_text(matches), &args.queue, &overrides, &title)?;
-    if let Outcome::Failed(failure) = &mut outcome {
-        if failure.rule == Rule::MISUSE {
-            let detail = failure.detail.as_ref().map(|detail| format!("\n{detail}"));
-            return Err((failure.message.clone() + &detail.unwrap_or_default()).into());
-        }
-        failure.replay = failure.token.as_deref().map(replay_command);
+    if let Some(misuse) = outcome.failure().filter(|failure| failure.rule == Rule::MISUSE) {
+        let detail = misuse.detail.as_ref().map(|detail| format!("\n{detail}"));
+        return Err((misuse.message.clone() + &detail.unwrap_or_default()).into());
     }
+    set_replay(&mut outcome, &std::env::args_os().map(shell_word).collect::<Vec<_>>().join(" "));
     if args.json {
         crate::json::write(&mut io::stdout(), &outcome)?
     } else {
         writeln!(io::stdout(), "{outcome}")?
     }
-    let mut report = FileReport::default();
-    (report.path, report.cases) = ("exec".into(), vec![CaseReport::new(&title, outcome.clone(), start.elapsed())]);
     let page = || {
         let mut page = Page::new();
         page.add(&title, &outcome, None);
         page
     };
-    outputs.write(page, &[report])?;
+    let case = CaseReport { subject: title.clone(), must_break: None, outcome: outcome.clone(), took: start.elapsed() };
+    outputs.write(page, &[FileReport { path: "exec".into(), cases: vec![case], ..FileReport::default() }])?;
     Ok(if is_vacuous(&outcome) { Status::Untested } else { Status::of(outcome.failure().is_none()) })
-}
-
-/// This very command line, under `token`.
-fn replay_command(token: &str) -> String {
-    format!("WINDDOWN_REPLAY={token} {}", std::env::args_os().map(shell_word).collect::<Vec<_>>().join(" "))
 }

@@ -1,7 +1,6 @@
 //! `winddown run`: scenario files, on all cores.
 
 mod json;
-pub mod junit;
 mod text;
 
 use std::collections::BTreeMap;
@@ -55,7 +54,11 @@ pub fn run(args: &Args) -> Ended {
     let files = find_files(&args.paths);
     let cores =
         args.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZeroUsize::get), usize::from);
-    let mut overrides = overrides(args)?;
+    let mut overrides = Overrides::from_env()?;
+    overrides.seed = args.seed.or(overrides.seed);
+    overrides.runs = args.runs.or(overrides.runs);
+    overrides.shard = args.shard.or(overrides.shard);
+    overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
     let outputs = args.outputs.checked(overrides.html, files.iter().flatten().map(PathBuf::as_path))?;
     overrides.html = outputs.html.clone();
     let subjects = with_commands(Subjects::of_catalogue(), crate::exec::prepare);
@@ -82,15 +85,6 @@ pub fn run(args: &Args) -> Ended {
         0 => Ok(Status::of(reports.iter().all(FileReport::is_as_expected))),
         bad => Err(format!("{bad} of {} could not be run", text::files(reports.len())).into()),
     }
-}
-
-fn overrides(args: &Args) -> Result<Overrides, String> {
-    let mut overrides = Overrides::from_env()?;
-    overrides.seed = args.seed.or(overrides.seed);
-    overrides.runs = args.runs.or(overrides.runs);
-    overrides.shard = args.shard.or(overrides.shard);
-    overrides.failures = args.failures.clone().map(Into::into).or(overrides.failures);
-    Ok(overrides)
 }
 
 /// Calls `show` in the order of the files, each as soon as those before it are done.

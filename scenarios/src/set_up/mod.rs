@@ -13,7 +13,7 @@ pub use queue::QueueSetUp;
 use winddown_broker::Queue;
 use winddown_fakes::platform::Platform;
 use winddown_harness::Work;
-use winddown_harness::fake::{Shared, World};
+use winddown_harness::fake::{Shared, World, nearest};
 use winddown_harness::internal::{FileError, KnownNames, Scenario, Value};
 #[cfg(unix)]
 use winddown_process::Program;
@@ -34,14 +34,14 @@ impl Fakes {
     /// The queue of `[queue.NAME]`, with its messages on their way. Without such a table it is empty.
     #[track_caller]
     pub fn queue(&self, name: &str) -> Queue {
-        self.set_up.note(Use::Queue(name.into()));
+        self.set_up.note(Part::Queue(name.into()));
         Queue::new(name)
     }
 
     /// Stand-in work for that queue's handler, as `[queue.NAME.work]` describes it.
     #[track_caller]
     pub fn work(&self, queue: &str) -> Work {
-        self.set_up.note(Use::Work(queue.into()));
+        self.set_up.note(Part::Work(queue.into()));
         let described = self.set_up.queues.iter().filter(|described| described.name == queue);
         described.fold(self.queue(queue).work(), |work, described| described.adjust(work))
     }
@@ -54,28 +54,40 @@ impl Fakes {
 
     /// The file's `[platform]`, if it has one.
     pub fn platform(&self) -> Option<Platform> {
-        self.set_up.note(Use::Platform);
-        self.set_up.platform.as_ref().map(|(platform, _)| *platform)
+        self.set_up.note(Part::Platform);
+        self.set_up.platform
     }
 }
 
+/// A table that a subject has to use.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Use {
+enum Part {
     Queue(String),
-    Work(String),
-    #[cfg(unix)]
+    #[cfg_attr(not(unix), allow(dead_code))]
     Process(String),
+    Work(String),
     Platform,
+}
+
+impl Part {
+    /// The event that shows it to be in use, even if no subject asks [`Fakes`] for it.
+    fn event(&self) -> Option<String> {
+        match self {
+            Part::Queue(name) => Some(format!("{name}.receive")),
+            Part::Process(name) => Some(format!("{name}.spawn")),
+            Part::Work(_) | Part::Platform => None,
+        }
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct SetUp {
-    queues: Vec<queue::QueueSetUp>,
+    queues: Vec<QueueSetUp>,
     #[cfg(unix)]
     processes: Vec<process::ProcessSetUp>,
-    platform: Option<(Platform, Value)>,
+    platform: Option<Platform>,
     /// What any run has asked for.
-    used: Shared<BTreeSet<Use>>,
+    used: Shared<BTreeSet<Part>>,
 }
 
 impl SetUp {
@@ -83,72 +95,65 @@ impl SetUp {
         #[cfg(not(unix))]
         named(scenario, "process", |name, _| Err::<(), _>(name.error("fake child processes need Unix")))?;
         Ok(SetUp {
-            queues: named(scenario, "queue", queue::QueueSetUp::read)?,
+            queues: named(scenario, "queue", QueueSetUp::read)?,
             #[cfg(unix)]
             processes: named(scenario, "process", process::ProcessSetUp::read)?,
-            platform: scenario.get("platform").map(|it| Ok((platform::read(it)?, it.clone()))).transpose()?,
+            platform: scenario.get("platform").map(platform::read).transpose()?,
             used: Shared::default(),
         })
     }
 
     pub(crate) fn build(self: Arc<SetUp>) -> Fakes {
         self.queues.iter().for_each(|queue| queue.build(&World::current()));
+        #[cfg(unix)]
+        let programs = self.processes.iter().map(|process| {
+            let (set_up, name) = (self.clone(), process.name.clone());
+            process.build(move || set_up.note(Part::Process(name.clone())))
+        });
         Fakes {
             #[cfg(unix)]
-            programs: self
-                .processes
-                .iter()
-                .map(|process| {
-                    let (set_up, name) = (self.clone(), process.name.clone());
-                    process.build(move || set_up.note(Use::Process(name.clone())))
-                })
-                .collect(),
+            programs: programs.collect(),
             set_up: self,
         }
     }
 
-    fn note(&self, asked: Use) {
+    fn note(&self, asked: Part) {
         self.used.lock().insert(asked);
     }
 
-    /// The fakes that only an event can show to be in use, each with that event and the advice if it never comes.
-    pub(crate) fn unproven(&self) -> Vec<(String, &Value, String)> {
-        let used = self.used.lock();
-        let asked = || used.iter().filter_map(|it| if let Use::Queue(name) = it { Some(&**name) } else { None });
-        let targets = self.queues.iter().filter_map(|queue| Some(&*queue.dead_letters.as_ref()?.0));
-        let known: Vec<&str> = asked().chain(targets).collect();
-        let queues = self.queues.iter().filter(|queue| !known.contains(&&*queue.name)).map(|queue| {
-            let nearest =
-                winddown_harness::fake::nearest(&queue.name, asked()).map(|it| format!(". Did you mean `{it}`?"));
-            let advice = format!("no subject uses a queue `{}`{}", queue.name, nearest.unwrap_or_default());
-            (format!("{}.receive", queue.name), &queue.place, advice)
-        });
+    /// The parts of `scenario` that no run has asked for, with their places. A dead-letter queue needs no asking.
+    fn unasked<'a>(&'a self, scenario: &'a Scenario) -> impl Iterator<Item = (Part, &'a Value)> {
+        let is_target = |name| self.queues.iter().flat_map(|it| &it.dead_letters).any(|to| to.queue == name);
+        let queues = self.queues.iter().filter(move |it| !is_target(&*it.name));
+        let parts = queues.map(|it| (Part::Queue(it.name.clone()), &it.place));
         #[cfg(unix)]
-        let queues = queues.chain(
-            self.processes.iter().filter(|it| !used.contains(&Use::Process(it.name.clone()))).map(|process| {
-                (format!("{}.spawn", process.name), &process.place, format!("no subject spawns `{}`", process.name))
-            }),
-        );
-        queues.collect()
+        let parts = parts.chain(self.processes.iter().map(|it| (Part::Process(it.name.clone()), &it.place)));
+        let works = self.queues.iter().filter_map(|it| Some((Part::Work(it.name.clone()), it.work_place.as_ref()?)));
+        let platform = scenario.get("platform").map(|place| (Part::Platform, place));
+        parts.chain(works).chain(platform).filter(|(part, _)| !self.used.lock().contains(part))
+    }
+
+    /// The events that would show the other fakes to be in use.
+    pub(crate) fn wanted_events(&self, scenario: &Scenario) -> Vec<String> {
+        self.unasked(scenario).filter_map(|(part, _)| part.event()).collect()
     }
 
     /// Refuses a file that sets up what no subject took.
-    pub(crate) fn check_used(&self, known_names: &KnownNames) -> Result<(), FileError> {
+    pub(crate) fn check_used(&self, scenario: &Scenario, known_names: &KnownNames) -> Result<(), FileError> {
         let seen = known_names.names();
-        if let Some((_, place, advice)) = self.unproven().into_iter().find(|(event, ..)| !seen.contains(event)) {
-            return Err(place.error(advice));
-        }
-        let works = self
-            .queues
-            .iter()
-            .filter_map(|queue| Some((Use::Work(queue.name.clone()), queue.work_place.as_ref()?, "work")));
-        let mut offered = works.chain(self.platform.iter().map(|(_, place)| (Use::Platform, place, "platform")));
-        match offered.find(|(offer, ..)| !self.used.lock().contains(offer)) {
-            Some((_, place, method)) => {
-                Err(place.error(format!("no subject calls `Fakes::{method}`, so this would have no effect")))
+        let unused = self.unasked(scenario).find(|(part, _)| part.event().is_none_or(|event| !seen.contains(&event)));
+        let Some((part, place)) = unused else { return Ok(()) };
+        Err(place.error(match part {
+            Part::Queue(name) => {
+                let used = self.used.lock();
+                let asked = used.iter().filter_map(|it| if let Part::Queue(name) = it { Some(&**name) } else { None });
+                let advice = nearest(&name, asked).map(|it| format!(". Did you mean `{it}`?"));
+                format!("no subject uses a queue `{name}`{}", advice.unwrap_or_default())
             }
-            None => Ok(()),
-        }
+            Part::Process(name) => format!("no subject spawns `{name}`"),
+            Part::Work(_) => "no subject calls `Fakes::work`, so this would have no effect".into(),
+            Part::Platform => "no subject calls `Fakes::platform`, so this would have no effect".into(),
+        }))
     }
 }
 

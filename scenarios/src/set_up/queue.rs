@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use winddown_broker::{Fault, NewMessage, Operation, Queue};
+use winddown_broker::{Fault, Operation, Queue};
 use winddown_harness::fake::World;
 use winddown_harness::internal::{FileError, Value};
 use winddown_harness::{Window, Work};
 
-use super::trial::Trial;
+use super::trial::{DeadLetters, Sent, Trial};
 
 const KEYS: [&str; 10] = [
     "send",
@@ -40,11 +40,11 @@ const REDELIVERIES: [(&str, Redelivery); 2] =
 pub struct QueueSetUp {
     pub(super) name: String,
     pub(super) place: Value,
-    pub(super) dead_letters: Option<(String, u32)>,
+    pub(super) dead_letters: Option<DeadLetters>,
     /// Where the file says how the handler's work goes.
     pub(super) work_place: Option<Value>,
-    sent: Vec<(NewMessage, Option<Window>)>,
-    preloaded: Vec<(NewMessage, Option<Window>)>,
+    sent: Vec<Sent>,
+    preloaded: Vec<Sent>,
     visibility_timeout: Option<Duration>,
     receive_wait: Option<Duration>,
     reply_time: Option<Window>,
@@ -60,8 +60,7 @@ impl QueueSetUp {
     pub fn read(name: &Value, table: &Value) -> Result<QueueSetUp, FileError> {
         let table = table.table(&KEYS)?;
         let mut trial = Trial::new(name)?;
-        let mut messages =
-            |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
+        let messages = |key, keys| table.items(key)?.iter().map(|it| trial.message(it, keys)).collect::<Result<_, _>>();
         let (sent, preloaded) = (messages("send", SEND_KEYS)?, messages("preload", PRELOAD_KEYS)?);
         let work = table.read("work", |work| work.table(&["takes", "may_fail"]))?;
         let of_work = |key| work.and_then(|work| work.get(key));
@@ -72,8 +71,11 @@ impl QueueSetUp {
             work_place: table.get("work").cloned(),
             sent,
             preloaded,
-            visibility_timeout: table.read("visibility_timeout", |value| trial.visibility_timeout(value))?,
-            receive_wait: table.read("receive_wait", |value| trial.receive_wait(value))?,
+            visibility_timeout: table.read("visibility_timeout", |value| {
+                trial.duration(value, |it, timeout| it.visibility_timeout = timeout)
+            })?,
+            receive_wait: table
+                .read("receive_wait", |value| trial.duration(value, |it, wait| it.receive_wait = wait))?,
             reply_time: table.read("reply_time", Value::window)?,
             faults: table.items("faults")?.iter().map(fault).collect::<Result<_, _>>()?,
             fail_next: table.items("fail_next")?.iter().map(planned_fault).collect::<Result<_, _>>()?,
@@ -86,17 +88,17 @@ impl QueueSetUp {
     /// Sets the queue up in a run's `world`.
     pub fn build(&self, world: &World) {
         let queue = self.visibility_timeout.into_iter().fold(Queue::of(world, &self.name), Queue::visibility_timeout);
-        let queue =
-            self.receive_wait.into_iter().fold(queue, |queue, wait| queue.configure(|it| it.receive_wait = wait));
+        let queue = self.receive_wait.iter().fold(queue, |queue, wait| queue.configure(|it| it.receive_wait = *wait));
         let queue = self.reply_time.into_iter().fold(queue, Queue::reply_time);
-        let queue =
-            self.dead_letters.iter().fold(queue, |queue, (to, most)| queue.dead_letters(&Queue::of(world, to), *most));
+        let redrive =
+            |queue: Queue, to: &DeadLetters| queue.dead_letters(&Queue::of(world, &to.queue), to.max_receives);
+        let queue = self.dead_letters.iter().fold(queue, redrive);
         queue.allow_faults(self.faults.iter().copied());
         self.fail_next.iter().for_each(|(operation, fault)| queue.fail_next(*operation, *fault));
         self.redelivery.iter().for_each(|set| set(&queue));
-        self.preloaded.iter().for_each(|(message, _)| queue.preload(message.clone()));
-        for (message, window) in &self.sent {
-            match window {
+        self.preloaded.iter().for_each(|sent| queue.preload(sent.message.clone()));
+        for Sent { message, within } in &self.sent {
+            match within {
                 Some(window) => queue.send_within(*window, message.clone()),
                 None => queue.send(message.clone()),
             }

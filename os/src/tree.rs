@@ -1,9 +1,7 @@
 //! Reads a process tree from `/proc`: who is in it, whether it is idle, how long it waited for a core.
 
 use std::collections::HashMap;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -22,7 +20,8 @@ pub struct Snapshot {
 struct Thread {
     path: PathBuf,
     process: u32,
-    asleep: bool,
+    /// The letter by which the kernel tells what it is doing.
+    state: char,
     times: CpuTimes,
 }
 
@@ -34,16 +33,16 @@ impl Snapshot {
         while let Some(process) = unvisited.pop() {
             for path in threads_of(process) {
                 unvisited.extend(children_of_thread(&path));
-                let asleep = match state(&path) {
+                let state = match state(&path) {
                     None => continue,
                     // A zombie below the root is its parent's business. The root is about to report its own.
                     Some('Z') if !children(root).contains(&process) => continue,
                     // A main thread that has ended stays a zombie while the others run.
                     Some('Z') if threads_of(process).nth(1).is_some() => continue,
-                    Some(state) => matches!(state, 'S' | 'T' | 't'),
+                    Some(state) => state,
                 };
                 let times = CpuTimes::at(&path).unwrap_or_default();
-                snapshot.threads.push(Thread { path, process, asleep, times });
+                snapshot.threads.push(Thread { path, process, state, times });
             }
         }
         snapshot
@@ -53,7 +52,7 @@ impl Snapshot {
     ///
     /// Two equal snapshots of which this holds prove a moment at which the whole tree slept.
     pub fn asleep(&self) -> bool {
-        self.threads.iter().all(|thread| thread.asleep)
+        self.threads.iter().all(|thread| matches!(thread.state, 'S' | 'T' | 't'))
     }
 
     /// Whether nothing lives below the root.
@@ -144,16 +143,6 @@ impl Disposition {
 pub fn check_support() -> io::Result<()> {
     let is_listed = Path::new("/proc/thread-self/children").exists();
     is_listed.then_some(()).ok_or_else(|| io::Error::other("this kernel does not list child processes in /proc"))
-}
-
-/// Reaps any one child that has ended, without waiting.
-///
-/// nix's `waitpid` would reap a child that died of a real-time signal, and then lose it for want of a name.
-pub fn reap() -> Option<(u32, ExitStatus)> {
-    let mut status = 0;
-    // SAFETY: `status` is a live integer, and the call writes nothing else.
-    let pid = unsafe { libc::waitpid(-1, &mut status, libc::WNOHANG) };
-    (pid > 0).then(|| (pid.cast_unsigned(), ExitStatus::from_raw(status)))
 }
 
 /// The children of every thread of a process.

@@ -2,10 +2,9 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::process::Command;
 
 use hyper::HeaderMap;
-
-use crate::process::Environment;
 
 /// A variable whose name holds one of these is a credential, or leads to one.
 const CREDENTIALS: [&str; 10] = [
@@ -27,15 +26,17 @@ const DETOURS: [&str; 3] =
 /// Points SQS at `endpoint`, and hides the user's credentials, those in files too.
 ///
 /// Another service keeps the endpoint that the user gave it. Without one it is sent here, and so not to AWS.
-pub fn point_at(endpoint: &str, environment: &mut Environment) {
-    let hidden = env::vars_os().filter(|(name, value)| is_hidden(&name.to_string_lossy(), &value.to_string_lossy()));
-    hidden.for_each(|(name, _)| drop(environment.0.remove(&name)));
+pub fn point_at(endpoint: &str, command: &mut Command) {
+    for (name, _) in env::vars_os().filter(|(name, value)| is_hidden(&name.to_string_lossy(), &value.to_string_lossy()))
+    {
+        command.env_remove(name);
+    }
     let own = |names: &[&str]| names.iter().filter_map(env::var_os).find(|value| !value.is_empty());
     let region = own(&["AWS_REGION", "AWS_DEFAULT_REGION"]).unwrap_or_else(|| "us-east-1".into());
-    environment.set("AWS_REGION", &region);
-    environment.set("AWS_DEFAULT_REGION", own(&["AWS_DEFAULT_REGION"]).unwrap_or(region));
-    environment.set("AWS_ENDPOINT_URL", own(&["AWS_ENDPOINT_URL"]).unwrap_or_else(|| endpoint.into()));
-    for (name, value) in [
+    command.env("AWS_REGION", &region);
+    command.env("AWS_DEFAULT_REGION", own(&["AWS_DEFAULT_REGION"]).unwrap_or(region));
+    command.env("AWS_ENDPOINT_URL", own(&["AWS_ENDPOINT_URL"]).unwrap_or_else(|| endpoint.into()));
+    command.envs([
         ("AWS_ENDPOINT_URL_SQS", endpoint),
         ("AWS_ACCESS_KEY_ID", "winddown"),
         ("AWS_SECRET_ACCESS_KEY", "winddown"),
@@ -43,17 +44,14 @@ pub fn point_at(endpoint: &str, environment: &mut Environment) {
         ("AWS_CONFIG_FILE", "/dev/null"),
         ("AWS_SHARED_CREDENTIALS_FILE", "/dev/null"),
         ("BOTO_CONFIG", "/dev/null"),
-    ] {
-        environment.set(name, value);
-    }
+    ]);
     // A proxy cannot reach this machine's loopback.
     let mut direct = OsString::from("127.0.0.1");
     if let Some(hosts) = own(&["no_proxy", "NO_PROXY"]) {
         direct.push(",");
         direct.push(hosts);
     }
-    environment.set("no_proxy", &direct);
-    environment.set("NO_PROXY", &direct);
+    command.env("no_proxy", &direct).env("NO_PROXY", &direct);
 }
 
 fn is_hidden(name: &str, value: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::process::Command;
 use std::rc::Rc;
 use std::{env, io};
 
@@ -11,8 +12,8 @@ use winddown_harness::Window;
 use winddown_harness::fake::Actor;
 use winddown_process::SpawnError;
 
+use crate::process::helper::Channel;
 use crate::process::stand_in::{self, Order, Report};
-use crate::process::{Environment, helper::Channel};
 use crate::settings::Behaviour;
 use crate::state::{Completion, Run};
 
@@ -25,7 +26,7 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn offer(name: &str, run: &Rc<Run>, folder: &Path, environment: &mut Environment) -> io::Result<Rc<Child>> {
+    pub fn offer(name: &str, run: &Rc<Run>, folder: &Path, command: &mut Command) -> io::Result<Rc<Child>> {
         let actor = run.world().actor(name);
         let mut behaviour =
             Behaviour(actor.choose("behaviour", Behaviour::count())).check().map_err(io::Error::other)?;
@@ -37,9 +38,9 @@ impl Child {
         run.child.set(behaviour);
         let child = Rc::new(Child { run: run.clone(), actor, spawns: Cell::new(0), sleeps: Rc::new(()) });
         match behaviour.model().spawn_error {
-            None => drop(run.spawn(child.clone().accept(stand_in::link(folder, name, environment)?))),
+            None => drop(run.spawn(child.clone().accept(stand_in::link(folder, name, command)?))),
             Some(SpawnError::PermissionDenied) => {
-                stand_in::forbid(folder, name, environment)?;
+                stand_in::forbid(folder, name, command)?;
                 child.actor.event("forbidden").say(|| "is on PATH, but may not be executed".into());
             }
             Some(_) => child.actor.event("missing").say(|| "is not on PATH".into()),

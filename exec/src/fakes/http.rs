@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::error::Error;
 use std::io;
+use std::process::Command;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -17,7 +18,6 @@ use winddown_harness::fake::Actor;
 use winddown_harness::{Violation, Window};
 
 use super::port::{Port, connect};
-use crate::process::Environment;
 use crate::rules;
 use crate::settings::Request;
 use crate::state::answer::{Answer, Framing, is_good};
@@ -46,9 +46,9 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(run: &Rc<Run>, environment: &mut Environment) -> io::Result<Rc<Http>> {
+    pub fn new(run: &Rc<Run>, command: &mut Command) -> io::Result<Rc<Http>> {
         let (port, actor) = (Port::claim()?, run.world().actor("http"));
-        environment.set("PORT", port.number.to_string());
+        command.env("PORT", port.number.to_string());
         actor.require("request", || Violation::new(rules::VACUOUS, "no run got as far as sending a request"));
         let path = run.exec.subject.health.clone().unwrap_or(PathAndQuery::from_static("/health"));
         let probe = Request { method: Method::GET, path, body: String::new() };

@@ -9,9 +9,9 @@ mod sqs;
 
 use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::rc::Rc;
 
-use crate::process::Environment;
 use crate::settings::Subject;
 use crate::state::output::Output;
 use crate::state::{Completion, Run, drain};
@@ -24,20 +24,15 @@ pub struct Fakes {
 }
 
 impl Fakes {
-    pub async fn start(
-        run: &Rc<Run>,
-        output: &Rc<Output>,
-        folder: &Path,
-        environment: &mut Environment,
-    ) -> io::Result<Fakes> {
+    pub async fn start(run: &Rc<Run>, output: &Rc<Output>, folder: &Path, command: &mut Command) -> io::Result<Fakes> {
         let subject = &run.exec.subject;
-        let http = subject.http.then(|| http::Http::new(run, environment)).transpose()?;
-        let sqs = if subject.sqs.is_empty() { None } else { Some(sqs::Sqs::serve(run, environment).await?) };
-        let offer = |name| child::Child::offer(name, run, folder, environment);
+        let http = subject.http.then(|| http::Http::new(run, command)).transpose()?;
+        let sqs = if subject.sqs.is_empty() { None } else { Some(sqs::Sqs::serve(run, command).await?) };
+        let offer = |name| child::Child::offer(name, run, folder, command);
         let child = subject.child.as_deref().map(offer).transpose()?;
         let mut fakes = Fakes { http: http.clone(), sqs, child, proxies: Vec::new() };
         for server in &subject.tcp {
-            fakes.proxies.push(proxy::Proxy::serve(server, run, environment).await?);
+            fakes.proxies.push(proxy::Proxy::serve(server, run, command).await?);
         }
 
         let (starting, output, announces) = (run.clone(), output.clone(), subject.ready.is_some());

@@ -5,6 +5,7 @@
 use std::cell::Cell;
 use std::io;
 use std::net::Ipv4Addr;
+use std::process::Command;
 use std::rc::Rc;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -14,7 +15,6 @@ use winddown_harness::Window;
 use winddown_harness::fake::Actor;
 
 use super::port::connect;
-use crate::process::Environment;
 use crate::settings::Upstream;
 use crate::state::{Completion, Run};
 
@@ -32,9 +32,9 @@ pub struct Proxy {
 }
 
 impl Proxy {
-    pub async fn serve(server: &Upstream, run: &Rc<Run>, environment: &mut Environment) -> io::Result<Rc<Proxy>> {
+    pub async fn serve(server: &Upstream, run: &Rc<Run>, command: &mut Command) -> io::Result<Rc<Proxy>> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        environment.set(&server.variable, listener.local_addr()?.port().to_string());
+        command.env(&server.variable, listener.local_addr()?.port().to_string());
         let (actor, server) = (run.world().actor(&server.variable), server.clone());
         let proxy = Rc::new(Proxy { run: run.clone(), actor, server, connections: Cell::new(0), steps: Cell::new(0) });
         run.spawn(proxy.clone().accept(listener));

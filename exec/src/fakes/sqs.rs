@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::error::Error;
 use std::io;
 use std::net::Ipv4Addr;
+use std::process::Command;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
@@ -20,7 +21,6 @@ use winddown_broker::{NewMessage, Queue, sqs};
 use winddown_harness::Window;
 
 use super::aws;
-use crate::process::Environment;
 use crate::settings::Subject;
 use crate::state::{Completion, Run};
 
@@ -74,12 +74,12 @@ fn message(queue: &str, body: &str, number: u16) -> NewMessage {
 }
 
 impl Sqs {
-    pub async fn serve(run: &Rc<Run>, environment: &mut Environment) -> io::Result<Server> {
+    pub async fn serve(run: &Rc<Run>, command: &mut Command) -> io::Result<Server> {
         let subject = &run.exec.subject;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (endpoint, name) = (format!("http://{}", listener.local_addr()?), subject.sqs[0].clone());
-        aws::point_at(&endpoint, environment);
-        environment.set("QUEUE_URL", sqs::queue_url(&endpoint, &name));
+        aws::point_at(&endpoint, command);
+        command.env("QUEUE_URL", sqs::queue_url(&endpoint, &name));
         serve_externally(run.world(), SystemTime::now());
         let queue = |name: &String| Queue::of(run.world(), name).reply_time(REPLY_TIME).provisional();
         let queues: Vec<_> = subject.sqs.iter().map(queue).collect();

@@ -9,7 +9,8 @@ use std::process::{self, Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread;
 
-use tokio::signal::unix::{SignalKind, signal};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 use winddown_os::tree;
 
 use super::{helper, stand_in};
@@ -55,15 +56,12 @@ impl Session {
     }
 
     /// Starts a supervisor that ends when `socket` is shut down, as it is at an interrupt.
-    pub(super) fn start_supervisor(&self, supervisor: &mut Command, socket: &Arc<UnixStream>) -> io::Result<Child> {
+    pub(super) fn start_supervisor(&self, mut supervisor: Command, socket: &Arc<UnixStream>) -> io::Result<Child> {
         let mut state = state();
         let open = state.open.as_mut().expect("this session keeps it open");
         open.supervisors.retain(|supervisor| supervisor.strong_count() > 0);
         open.supervisors.push(Arc::downgrade(socket));
-        let started = supervisor.stderr(open.cleaner_input.try_clone()?).spawn();
-        // The command would hold its copy of the cleaner's input open.
-        supervisor.stderr(Stdio::null());
-        started
+        supervisor.stderr(open.cleaner_input.try_clone()?).spawn()
     }
 }
 
@@ -104,18 +102,11 @@ fn state() -> MutexGuard<'static, State> {
 
 /// The helpers would clean up after any death. This makes sure that they finish first.
 fn close_when_interrupted() -> io::Result<thread::JoinHandle<()>> {
-    let runtime = helper::runtime()?;
-    let _entered = runtime.enter();
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut signals = Signals::new([SIGINT, SIGTERM])?;
     thread::Builder::new().spawn(move || {
-        let kind = runtime.block_on(async {
-            tokio::select! {
-                _ = interrupt.recv() => SignalKind::interrupt(),
-                _ = terminate.recv() => SignalKind::terminate(),
-            }
-        });
+        let signal = signals.forever().next().expect("nothing closes it");
         let mut state = state();
         state.open.take().into_iter().for_each(Open::close);
-        process::exit(128 + kind.as_raw_value())
+        process::exit(128 + signal)
     })
 }

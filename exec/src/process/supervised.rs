@@ -5,14 +5,14 @@ use std::io;
 use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::Arc;
 
 use tokio::net::unix::pipe;
 use winddown_os::tree::{Disposition, Snapshot};
 
 use super::helper::{self, Channel};
-use super::{Environment, Notice, Session};
+use super::{Notice, Session};
 
 /// A running command. Dropping it kills the command and all that it started, and waits until they are gone.
 #[derive(Debug)]
@@ -24,28 +24,25 @@ pub struct Supervised {
 }
 
 impl Supervised {
+    /// What [`Supervised::start`] takes. The supervisor passes its environment on.
+    pub fn command(words: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = helper::command("supervisor");
+        command.arg("--").args(words);
+        command
+    }
+
     /// Starts a command, and returns it with its merged output.
-    pub async fn start(
-        session: &Session,
-        command: &[impl AsRef<OsStr>],
-        environment: &Environment,
-    ) -> io::Result<(Self, pipe::Receiver)> {
+    pub async fn start(session: &Session, mut command: Command) -> io::Result<(Self, pipe::Receiver)> {
         let (ours, theirs) = UnixStream::pair()?;
         let (channel, socket) = (Channel::new(ours.try_clone()?)?, Arc::new(ours));
         let (output, output_writer) = io::pipe()?;
         let output = pipe::Receiver::from_owned_fd(output.into())?;
 
-        let supervisor = {
-            let mut supervisor = helper::command("supervisor");
-            supervisor.env_clear().envs(&environment.0);
-            supervisor.arg("--").args(command).stdin(OwnedFd::from(theirs)).stdout(output_writer);
-            session.start_supervisor(&mut supervisor, &socket)?
-        };
+        command.stdin(OwnedFd::from(theirs)).stdout(output_writer);
+        let supervisor = session.start_supervisor(command, &socket)?;
         let mut supervised = Self { supervisor, process: None, socket, channel };
         match supervised.notice().await? {
-            Notice::CannotStart(cause) => {
-                Err(io::Error::other(format!("cannot start `{}`: {cause}", command[0].as_ref().display())))
-            }
+            Notice::CannotStart(why) => Err(io::Error::other(why)),
             Notice::Started(process) => {
                 supervised.process = Some(process);
                 Ok((supervised, output))

@@ -7,14 +7,11 @@
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use nix::errno::Errno;
-use nix::sys::prctl::set_child_subreaper;
-use nix::sys::signal::{Signal, kill};
-use nix::sys::wait::waitpid;
-use nix::unistd::{Pid, setsid};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, set_child_subreaper, setsid, wait};
 use serde::{Deserialize, Serialize};
 use tokio::signal::unix::{SignalKind, signal};
 use winddown_os::tree;
@@ -41,7 +38,7 @@ impl std::fmt::Display for Ending {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match *self {
             Self::Code(code) => write!(f, "exits with status {code}"),
-            Self::Signal(number) => match Signal::try_from(number) {
+            Self::Signal(number) => match nix::sys::signal::Signal::try_from(number) {
                 Ok(signal) => write!(f, "dies of {signal}"),
                 Err(_) => write!(f, "dies of signal {number}"),
             },
@@ -52,7 +49,7 @@ impl std::fmt::Display for Ending {
 pub async fn main(command: &[OsString]) -> io::Result<()> {
     // Without a terminal, Ctrl-C reaches winddown alone, and the command cannot block on a prompt.
     setsid()?;
-    set_child_subreaper(true)?;
+    set_child_subreaper(Some(getpid()))?;
     let result = supervise(command).await;
     kill_descendants();
     result
@@ -63,18 +60,26 @@ async fn supervise(command: &[OsString]) -> io::Result<()> {
     let mut child_ended = signal(SignalKind::child())?;
     let mut terminated = signal(SignalKind::terminate())?;
 
-    let started = match start(command) {
-        Ok(pid) => pid,
-        Err(error) => return winddown.send(Notice::CannotStart(error.to_string())).await,
+    // One pipe for both streams keeps their lines in order.
+    let (program, arguments) = (&command[0], &command[1..]);
+    let spawned =
+        Command::new(program).args(arguments).stdin(Stdio::null()).stderr(io::stdout()).process_group(0).spawn();
+    let child = match spawned {
+        Ok(child) => child,
+        Err(cause) => {
+            return winddown.send(Notice::CannotStart(format!("cannot start `{}`: {cause}", program.display()))).await;
+        }
     };
-    winddown.send(Notice::Started(started.as_raw().cast_unsigned())).await?;
-    let mut running = Some(started);
+    winddown.send(Notice::Started(child.id())).await?;
+    let mut running = Some(Pid::from_child(&child));
     loop {
         tokio::select! {
             _ = child_ended.recv() => {
-                while let Some((pid, status)) = tree::reap() {
-                    if running.take_if(|running| running.as_raw() == pid.cast_signed()).is_some() {
-                        let ending = status.signal().map_or(Ending::Code(status.code().unwrap_or(0)), Ending::Signal);
+                // nix's `waitpid` would lose a child that died of a signal with no name.
+                while let Ok(Some((pid, status))) = wait(WaitOptions::NOHANG) {
+                    if running.take_if(|running| *running == pid).is_some() {
+                        let code = Ending::Code(status.exit_status().unwrap_or(0));
+                        let ending = status.terminating_signal().map_or(code, Ending::Signal);
                         winddown.send(Notice::Ended(ending)).await?;
                     }
                 }
@@ -84,7 +89,7 @@ async fn supervise(command: &[OsString]) -> io::Result<()> {
                     return Ok(());
                 }
                 if let Some(pid) = running {
-                    kill(pid, Signal::SIGTERM)?;
+                    kill_process(pid, Signal::TERM)?;
                     winddown.send(Notice::Signalled).await?;
                 }
             }
@@ -93,24 +98,13 @@ async fn supervise(command: &[OsString]) -> io::Result<()> {
     }
 }
 
-fn start(command: &[OsString]) -> io::Result<Pid> {
-    // One pipe for both streams keeps their lines in order.
-    let child = Command::new(&command[0])
-        .args(&command[1..])
-        .stdin(Stdio::null())
-        .stderr(io::stdout())
-        .process_group(0)
-        .spawn()?;
-    Ok(Pid::from_raw(child.id().cast_signed()))
-}
-
 /// Each death hands the next generation to this process, until none is left.
 fn kill_descendants() {
     loop {
         for child in tree::children(std::process::id()) {
-            let _ = kill(Pid::from_raw(child.cast_signed()), Signal::SIGKILL);
+            let _ = Pid::from_raw(child.cast_signed()).map(|child| kill_process(child, Signal::KILL));
         }
-        if waitpid(None, None) == Err(Errno::ECHILD) {
+        if matches!(wait(WaitOptions::empty()), Err(Errno::CHILD)) {
             return;
         }
     }

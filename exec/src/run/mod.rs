@@ -6,9 +6,10 @@ mod quiescence;
 mod shell;
 mod verdict;
 
+use std::io;
+use std::path::Path;
 use std::rc::Rc;
 use std::time::Instant;
-use std::{fs, io};
 
 pub use quiescence::PAUSE;
 pub use verdict::{DIED_AT_ONCE, SIGNALLED_TWICE};
@@ -17,7 +18,7 @@ use winddown_harness::fake::Stage;
 use winddown_harness::internal::{Boundary, Next};
 
 use crate::fakes::Fakes;
-use crate::process::{Environment, Supervised, helper};
+use crate::process::{Supervised, helper};
 use crate::state::output::Output;
 use crate::state::{Run, drain};
 use controller::Controller;
@@ -33,24 +34,19 @@ pub fn once(run: &Rc<Run>) -> io::Result<()> {
     result
 }
 
-async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
+async fn play(run: &Rc<Run>, folder: &Path) -> io::Result<()> {
     let (subject, world) = (&run.exec.subject, run.world());
-    let (scratch, log) = (folder.join("scratch"), folder.join("output"));
-    fs::create_dir(&scratch)?;
-
-    let mut own = Environment::inherited();
-    own.set("RUN_DIR", scratch);
-    subject.tcp.iter().for_each(|server| own.set(&server.variable, server.port.to_string()));
+    let log = folder.join("output");
     // Whatever the set-up starts lives until the run is over.
-    let _setup = shell::set_up(&run.exec, &own).await?;
+    let _setup = shell::set_up(&run.exec, folder).await?;
 
-    let mut environment = own.clone();
+    let mut command = shell::in_run(&run.exec, folder, &subject.command);
     // Python would hold its lines back until the exit, as its output is no terminal.
-    environment.set("PYTHONUNBUFFERED", "1");
+    command.env("PYTHONUNBUFFERED", "1");
     let output = Output::new(run, &log)?;
-    let fakes = Fakes::start(run, &output, folder, &mut environment).await?;
+    let fakes = Fakes::start(run, &output, folder, &mut command).await?;
     run.started.set(Some(Instant::now()));
-    let (mut program, pipe) = Supervised::start(&run.exec.session, &subject.command, &environment).await?;
+    let (mut program, pipe) = Supervised::start(&run.exec.session, command).await?;
     output.follow(pipe);
 
     let mut controller = Controller::new(run, &fakes, &output);
@@ -69,8 +65,7 @@ async fn play(run: &Rc<Run>, folder: &std::path::Path) -> io::Result<()> {
     let exit = verdict::Exit { ending, stop: controller.stop, took, printed: output.printed(), completion };
     let mut violations: Vec<_> = leftovers.into_iter().chain(run.violations.take()).collect();
     violations.extend(exit.judge(run));
-    own.set("PROGRAM_OUTPUT", log);
-    violations.extend(shell::verify(run, &own).await?);
+    violations.extend(shell::verify(run, folder, &log).await?);
 
     let judged = world.clone();
     world.on(Stage::Settled, move || violations.drain(..).for_each(|violation| judged.fail(violation)));

@@ -1,19 +1,23 @@
 //! The user's own commands, before and after a run.
 
-use std::io;
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
+use std::{fs, io};
 
 use tokio::io::AsyncReadExt;
 use winddown_harness::Violation;
 use winddown_harness::fake::Brief;
 
-use crate::process::{Ending, Environment, Notice, Supervised};
+use crate::process::{Ending, Notice, Supervised};
 use crate::rules;
 use crate::state::{Exec, Run};
 
 const LONGEST: Duration = Duration::from_secs(120);
 /// How much of the end of a command's output is shown.
 const TAIL: usize = 2000;
+const SCRATCH: &str = "scratch";
 
 struct Finished {
     ending: Ending,
@@ -21,18 +25,27 @@ struct Finished {
     processes: Supervised,
 }
 
+/// A command with the variables that the program, the set-up and the check all get.
+pub fn in_run(exec: &Exec, folder: &Path, words: &[impl AsRef<OsStr>]) -> Command {
+    let mut command = Supervised::command(words);
+    let ports = exec.subject.tcp.iter().map(|server| (&server.variable, server.port.to_string()));
+    command.env("RUN_DIR", folder.join(SCRATCH)).envs(ports);
+    command
+}
+
 /// Gives the processes that the set-up left running, to be dropped after the run.
-pub async fn set_up(exec: &Exec, environment: &Environment) -> io::Result<Option<Supervised>> {
+pub async fn set_up(exec: &Exec, folder: &Path) -> io::Result<Option<Supervised>> {
+    fs::create_dir(folder.join(SCRATCH))?;
     let Some(command) = &exec.subject.setup else { return Ok(None) };
-    match execute(exec, command, environment).await? {
+    match execute(exec, folder, command, None).await? {
         Finished { ending: Ending::Code(0), processes, .. } => Ok(Some(processes)),
         Finished { ending, output, .. } => Err(io::Error::other(format!("the set-up command {ending}\n{output}"))),
     }
 }
 
-pub async fn verify(run: &Run, environment: &Environment) -> io::Result<Option<Violation>> {
+pub async fn verify(run: &Run, folder: &Path, log: &Path) -> io::Result<Option<Violation>> {
     let Some(command) = &run.exec.subject.verify else { return Ok(None) };
-    let Finished { ending, output, .. } = execute(&run.exec, command, environment).await?;
+    let Finished { ending, output, .. } = execute(&run.exec, folder, command, Some(log)).await?;
     run.sync_clock();
     run.world().actor("verify").event("").say(|| ending.to_string());
     let violation = Violation::new(rules::NOT_VERIFIED, format!("`{command}` {ending}"));
@@ -45,8 +58,10 @@ pub async fn verify(run: &Run, environment: &Environment) -> io::Result<Option<V
     }
 }
 
-async fn execute(exec: &Exec, command: &str, environment: &Environment) -> io::Result<Finished> {
-    let (mut processes, mut pipe) = Supervised::start(&exec.session, &["/bin/sh", "-c", command], environment).await?;
+async fn execute(exec: &Exec, folder: &Path, command: &str, log: Option<&Path>) -> io::Result<Finished> {
+    let mut shell = in_run(exec, folder, &["/bin/sh", "-c", command]);
+    shell.envs(log.map(|log| ("PROGRAM_OUTPUT", log)));
+    let (mut processes, mut pipe) = Supervised::start(&exec.session, shell).await?;
     let mut tail = Vec::new();
     let ended = async {
         loop {

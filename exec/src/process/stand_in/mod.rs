@@ -10,13 +10,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::os::unix::net::{self, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 pub use acting::main;
 use serde::{Deserialize, Serialize};
 use tokio::net::UnixListener;
 
-use super::Environment;
 use super::helper::SUBCOMMAND;
 
 const SCRIPT: &str = "stand-in";
@@ -55,8 +55,8 @@ pub fn install(session: &Path) -> io::Result<()> {
 }
 
 /// Puts the stand-in on `PATH` as `run/bin/name`, where `run` lies directly in the session's folder.
-pub fn link(run: &Path, name: &str, environment: &mut Environment) -> io::Result<UnixListener> {
-    let bin = first_on_path(run, environment)?;
+pub fn link(run: &Path, name: &str, command: &mut Command) -> io::Result<UnixListener> {
+    let bin = first_on_path(run, command)?;
     symlink(Path::new("../..").join(SCRIPT), bin.join(name))?;
     let listener = net::UnixListener::bind_addr(&address(&bin.join(name))?)?;
     listener.set_nonblocking(true)?;
@@ -64,16 +64,16 @@ pub fn link(run: &Path, name: &str, environment: &mut Environment) -> io::Result
 }
 
 /// Puts a file of that name on `PATH` that nobody may execute.
-pub fn forbid(run: &Path, name: &str, environment: &mut Environment) -> io::Result<()> {
-    fs::write(first_on_path(run, environment)?.join(name), "")
+pub fn forbid(run: &Path, name: &str, command: &mut Command) -> io::Result<()> {
+    fs::write(first_on_path(run, command)?.join(name), "")
 }
 
-fn first_on_path(run: &Path, environment: &mut Environment) -> io::Result<PathBuf> {
+fn first_on_path(run: &Path, command: &mut Command) -> io::Result<PathBuf> {
     let bin = run.join("bin");
     fs::create_dir(&bin)?;
     let path = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
     let folders = [bin.clone()].into_iter().chain(env::split_paths(&path));
-    environment.set("PATH", env::join_paths(folders).map_err(io::Error::other)?);
+    command.env("PATH", env::join_paths(folders).map_err(io::Error::other)?);
     Ok(bin)
 }
 

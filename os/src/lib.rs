@@ -10,6 +10,7 @@ pub mod clock;
 mod exit;
 #[cfg(unix)]
 pub mod process;
+#[cfg(all(target_os = "linux", not(loom)))]
 mod sockets;
 mod thread;
 #[cfg(all(target_os = "linux", feature = "tree"))]
@@ -28,5 +29,19 @@ pub mod clock {
     pub fn record_readers() {}
     pub fn take_readers() -> Vec<std::backtrace::Backtrace> {
         Vec::new()
+    }
+}
+
+#[cfg(not(all(target_os = "linux", not(loom))))]
+#[allow(missing_docs)]
+mod sockets {
+    pub struct BlackHole;
+
+    impl BlackHole {
+        pub fn new() -> Option<BlackHole> {
+            None
+        }
+
+        pub fn cut_off(&self) {}
     }
 }

@@ -21,7 +21,7 @@ use super::port::{Port, connect};
 use crate::rules;
 use crate::settings::Request;
 use crate::state::answer::{Answer, Framing, is_good};
-use crate::state::{Completion, Need, Run};
+use crate::state::{Change, Completion, Need, Run};
 
 /// Nothing announces a new listener, so it is asked for this often.
 const CONNECT_INTERVAL: Duration = Duration::from_millis(20);
@@ -98,7 +98,7 @@ impl Http {
     }
 
     fn set_under_way(&self) {
-        self.run.progressed.set(true);
+        self.run.mark(Change::Progressed);
         self.completion.replace(Completion::Unfinished(
             "a request was still unanswered after a whole grace with no signal".into(),
         ));

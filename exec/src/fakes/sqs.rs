@@ -22,7 +22,7 @@ use winddown_harness::Window;
 
 use super::aws;
 use crate::settings::Subject;
-use crate::state::{Completion, Run};
+use crate::state::{Change, Completion, Run};
 
 /// A held reply must outlast the program's reaction to a few other steps.
 const REPLY_TIME: Window = Window::millis(1, 500);
@@ -119,7 +119,7 @@ impl Sqs {
     }
 
     fn send_next(&self) {
-        self.run.progressed.set(true);
+        self.run.mark(Change::Progressed);
         if let Some(message) = self.next_message() {
             self.queues[0].send(message);
         }

@@ -1,13 +1,12 @@
 //! Lets the world take one step each time the program is idle, until the program ends.
 
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use winddown_harness::fake::Stage;
 use winddown_harness::internal::{Boundary, Next};
-use winddown_harness::{Rule, Violation, Window};
+use winddown_harness::{Violation, Window};
 use winddown_os::tree::OwnWaits;
 
 use super::monitor::{Activity, Monitor};
@@ -17,7 +16,7 @@ use crate::fakes::Fakes;
 use crate::process::{Ending, Notice, Supervised};
 use crate::rules;
 use crate::state::output::Output;
-use crate::state::{Completion, Need, Run};
+use crate::state::{Change, Completion, Need, Reaction, Run};
 
 const BUSY_PAUSE: Duration = Duration::from_millis(8);
 const IDLE_PAUSE: Duration = Duration::from_millis(25);
@@ -42,7 +41,7 @@ impl<'r> Controller<'r> {
     pub async fn drive(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
         let (run, world) = (self.run, self.run.world());
 
-        let signal_is_due = self.schedule_signals();
+        let due_signals = self.schedule_signals();
         let mut pause = Duration::ZERO;
         loop {
             tokio::select! {
@@ -62,11 +61,11 @@ impl<'r> Controller<'r> {
             if matches!(activity, Activity::Busy | Activity::Gone) {
                 continue;
             }
-            self.stop.iter_mut().for_each(|stop| stop.survived = true);
+            self.stop.iter_mut().for_each(|stop| stop.reaction = Reaction::Handled);
             run.sync_clock();
             pause = match run.driver.next(Boundary::Idle, 1) {
                 Next::Acted { .. } | Next::Run { .. } => {
-                    run.active.set(true);
+                    run.mark(Change::Acted);
                     Duration::ZERO
                 }
                 Next::Wait(until) => {
@@ -80,7 +79,7 @@ impl<'r> Controller<'r> {
             if !world.is_stop_requested() && self.stop_if_quiescent(program) {
                 pause = Duration::ZERO;
             }
-            if signal_is_due.swap(false, Relaxed)
+            if due_signals.try_recv().is_ok()
                 && let Some(ending) = self.signal(program).await?
             {
                 return Ok(Some(ending));
@@ -89,17 +88,17 @@ impl<'r> Controller<'r> {
     }
 
     /// The stop request is the first signal. The second is a step that happens only where a script asks for it.
-    fn schedule_signals(&self) -> Arc<AtomicBool> {
-        let is_due = Arc::new(AtomicBool::new(false));
-        let (program, due, grace) = (self.run.program.clone(), is_due.clone(), self.run.exec.subject.grace);
+    fn schedule_signals(&self) -> mpsc::Receiver<()> {
+        let (due, due_signals) = mpsc::channel();
+        let (program, grace) = (self.run.program.clone(), self.run.exec.subject.grace);
         self.run.world().on(Stage::Stop, move || {
-            due.store(true, Relaxed);
+            let _ = due.send(());
             program.world().show_deadline(grace, || "--grace".into());
             let again = program.step("second_signal", Window::ANY_TIME).say(|| "is sent a second SIGTERM".into());
             let due = due.clone();
-            again.then(move |_| due.store(true, Relaxed));
+            again.then(move |_| _ = due.send(()));
         });
-        is_due
+        due_signals
     }
 
     async fn signal(&mut self, program: &mut Supervised) -> io::Result<Option<Ending>> {
@@ -113,7 +112,7 @@ impl<'r> Controller<'r> {
             }
             (_, stop) => {
                 let (at, phase) = (self.monitor.elapsed, self.phase);
-                *stop = Some(Stop { at, phase, lines_before, disposition, survived: false, signals: 1 });
+                *stop = Some(Stop { at, phase, lines_before, disposition, reaction: Reaction::DiedAtOnce, signals: 1 });
             }
         }
         Ok(None)
@@ -154,13 +153,6 @@ impl<'r> Controller<'r> {
         skips
     }
 
-    fn fail_if_start_is_overdue(&mut self, rule: Rule, what: &str) {
-        if self.quiescence.start_is_overdue(self.monitor.elapsed) {
-            self.output.finish();
-            self.run.world().fail(Violation::new(rule, format!("the program never {what}")));
-        }
-    }
-
     /// Says whether anything happened.
     fn stop_if_quiescent(&mut self, program: &Supervised) -> bool {
         let (run, now) = (self.run, self.monitor.elapsed);
@@ -168,20 +160,24 @@ impl<'r> Controller<'r> {
             run.driver.land_stop();
             return run.world().is_stop_requested();
         }
-        match self.completion() {
-            Completion::Done if self.quiescence.is_reached(now, || program.sigterm()) => self.phase = Phase::Quiescent,
-            Completion::Unfinished(note) if self.quiescence.work_is_overdue(now) => {
-                run.world().note(note);
-                self.phase = Phase::Quiescent;
-            }
-            Completion::Done | Completion::Unfinished(_) => {}
-            Completion::Unhealthy(what) => self.fail_if_start_is_overdue(rules::NEVER_SERVED, &what),
-            Completion::Unused(what) => self.fail_if_start_is_overdue(rules::VACUOUS, &what),
+        let completion = self.completion();
+        if !self.quiescence.has_waited_enough(&completion, now, || program.sigterm()) {
+            return false;
         }
-        if self.phase == Phase::Quiescent {
-            // A script that waits for this gets its turn before the stop request lands unasked.
-            run.program.event("calm").record();
+        let never = |rule, what| {
+            self.output.finish();
+            run.world().fail(Violation::new(rule, format!("the program never {what}")));
+            false
+        };
+        match completion {
+            Completion::Done => {}
+            Completion::Unfinished(note) => run.world().note(note),
+            Completion::Unhealthy(what) => return never(rules::NEVER_SERVED, what),
+            Completion::Unused(what) => return never(rules::VACUOUS, what),
         }
-        self.phase == Phase::Quiescent
+        self.phase = Phase::Quiescent;
+        // A script that waits for this gets its turn before the stop request lands unasked.
+        run.program.event("calm").record();
+        true
     }
 }

@@ -48,7 +48,8 @@ impl Elapsed {
 pub struct Monitor {
     pub elapsed: Elapsed,
     delays: Delays,
-    was_idle: bool,
+    /// The total at the last sample, if that found the program idle.
+    idle_at: Option<Duration>,
     times_asleep: u32,
     /// The CPU time at which a busy program counts as working.
     works_at: Duration,
@@ -58,8 +59,8 @@ pub struct Monitor {
 
 impl Monitor {
     pub fn start() -> Monitor {
-        let (elapsed, delays, was_idle, times_asleep, busy_since) = Default::default();
-        Monitor { elapsed, delays, was_idle, times_asleep, works_at: FIRST_WORK, busy_since, started: Instant::now() }
+        let (elapsed, delays, idle_at, times_asleep, busy_since) = Default::default();
+        Monitor { elapsed, delays, idle_at, times_asleep, works_at: FIRST_WORK, busy_since, started: Instant::now() }
     }
 
     /// The command lines of the processes that outlive the program.
@@ -87,10 +88,8 @@ impl Monitor {
         }
 
         let total = self.started.elapsed().saturating_sub(self.delays.update(&snapshot, own_waits));
-        if std::mem::replace(&mut self.was_idle, idle) && idle {
-            self.elapsed.idle += total.saturating_sub(self.elapsed.total);
-        }
-        self.elapsed.total = total;
+        self.elapsed.idle += self.idle_at.filter(|_| idle).map_or(Duration::ZERO, |last| total.saturating_sub(last));
+        (self.elapsed.total, self.idle_at) = (total, idle.then_some(total));
 
         let used = snapshot.cpu_time();
         // A child that ends takes its CPU time out of the sum.

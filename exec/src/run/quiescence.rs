@@ -6,7 +6,7 @@ use winddown_os::tree::Disposition;
 
 use super::monitor::Elapsed;
 use crate::settings::Subject;
-use crate::state::Run;
+use crate::state::{Change, Completion, Run};
 
 /// A silence this long may be a job.
 pub const PAUSE: Duration = Duration::from_millis(50);
@@ -24,43 +24,49 @@ pub struct Quiescence<'r> {
     active_at: Elapsed,
     progressed_at: Elapsed,
     done_at: Option<Elapsed>,
-    is_paused: bool,
+    /// The idle time at which the present silence becomes a pause, unless it has.
+    pause_at: Option<Duration>,
 }
 
 impl<'r> Quiescence<'r> {
     pub fn new(subject: &'r Subject) -> Self {
         let start = Elapsed::default();
-        Quiescence { subject, active_at: start, progressed_at: start, done_at: None, is_paused: false }
+        Quiescence { subject, active_at: start, progressed_at: start, done_at: None, pause_at: Some(PAUSE) }
     }
 
     /// Takes in what has happened since the last call.
     pub fn note(&mut self, run: &Run, now: Elapsed) {
-        if run.active.take() {
-            (self.active_at, self.is_paused) = (now, false);
-        } else if !self.is_paused && now.since(self.active_at).idle >= PAUSE {
-            self.is_paused = true;
+        if run.take(Change::Acted) {
+            (self.active_at, self.pause_at) = (now, Some(now.idle + PAUSE));
+        } else if self.pause_at.take_if(|at| now.idle >= *at).is_some() {
             run.program.event("pause").record();
         }
-        if run.progressed.take() {
+        if run.take(Change::Progressed) {
             self.progressed_at = now;
         }
     }
 
-    /// Whether the program has had long enough to touch a fake.
-    pub fn start_is_overdue(&mut self, now: Elapsed) -> bool {
-        self.done_at = None;
-        let waited = now.since(self.progressed_at);
-        waited.idle >= self.subject.start_within || waited.total >= self.subject.start_within + BUSY_START
-    }
-
-    /// Whether work has been under way for so long that the stop should meet it as it is.
-    pub fn work_is_overdue(&mut self, now: Elapsed) -> bool {
-        self.done_at = None;
-        now.since(self.progressed_at).total >= self.subject.grace
+    /// Whether the program has had long enough to get further than `completion`.
+    pub fn has_waited_enough(
+        &mut self,
+        completion: &Completion,
+        now: Elapsed,
+        sigterm: impl FnOnce() -> Disposition,
+    ) -> bool {
+        let (waited, start) = (now.since(self.progressed_at), self.subject.start_within);
+        self.done_at = self.done_at.filter(|_| *completion == Completion::Done);
+        match completion {
+            Completion::Done => self.is_reached(now, sigterm),
+            // The stop should meet such work as it is.
+            Completion::Unfinished(_) => waited.total >= self.subject.grace,
+            Completion::Unhealthy(_) | Completion::Unused(_) => {
+                waited.idle >= start || waited.total >= start + BUSY_START
+            }
+        }
     }
 
     /// Whether nothing more is to be expected, now that the fakes' work is done.
-    pub fn is_reached(&mut self, now: Elapsed, sigterm: impl FnOnce() -> Disposition) -> bool {
+    fn is_reached(&mut self, now: Elapsed, sigterm: impl FnOnce() -> Disposition) -> bool {
         let subject = self.subject;
         let gives_work = !subject.sqs.is_empty() || subject.http || subject.child.is_some();
         let quiet = if gives_work && subject.tcp.is_empty() { KNOWN_END } else { GUESSED_END };

@@ -24,8 +24,8 @@ pub struct Stop {
     pub phase: Phase,
     pub lines_before: u64,
     pub disposition: Disposition,
-    /// The program was idle again, or worked on.
-    pub survived: bool,
+    /// `Handled` once the program has been idle again, or has worked on.
+    pub reaction: Reaction,
     pub signals: u32,
 }
 
@@ -123,7 +123,7 @@ impl Exit {
 
     /// Node and Go catch SIGTERM even for a program with no handler, and then raise it again at once.
     fn reaction(&self, stop: Stop) -> Reaction {
-        let showed_life = stop.survived || self.printed.lines > stop.lines_before;
+        let showed_life = stop.reaction == Reaction::Handled || self.printed.lines > stop.lines_before;
         match self.ending {
             Ending::Signal(SIGTERM) if stop.disposition == Disposition::Default || !showed_life => Reaction::DiedAtOnce,
             _ => Reaction::Handled,

@@ -8,4 +8,4 @@ mod run;
 
 pub use exec::{Exec, Lines, Printed};
 pub use observations::{Need, Observations, Reaction};
-pub use run::{Completion, Run, drain};
+pub use run::{Change, Completion, Run, drain};

@@ -59,18 +59,13 @@ struct Log {
 struct Pattern {
     text: String,
     event: Actor,
-    is_awaited: bool,
     matches: u32,
 }
 
 impl Output {
     pub fn new(run: &Rc<Run>, file: &Path) -> io::Result<Rc<Output>> {
-        let pattern = |text: &String| Pattern {
-            text: text.clone(),
-            event: run.world().actor(&event_name(text)),
-            is_awaited: run.exec.lines.awaited.contains(text),
-            matches: 0,
-        };
+        let pattern =
+            |text: &String| Pattern { text: text.clone(), event: run.world().actor(&event_name(text)), matches: 0 };
         let file = RefCell::new(io::BufWriter::new(File::create(file)?));
         let log = Log { patterns: run.exec.lines.patterns.iter().map(pattern).collect(), ..Log::default() };
         let ready = SetOnce::new_with(run.exec.subject.ready.is_none().then_some(()));
@@ -96,14 +91,10 @@ impl Output {
 
     pub fn completion(&self) -> Completion {
         let log = self.log.borrow();
-        match (
-            &self.run.exec.subject.ready,
-            log.patterns.iter().find(|pattern| pattern.is_awaited && pattern.matches == 0),
-        ) {
+        let mut unseen = log.patterns.iter().filter(|pattern| pattern.matches == 0).map(|pattern| &pattern.text);
+        match (&self.run.exec.subject.ready, unseen.find(|text| self.run.exec.lines.awaited.contains(*text))) {
             (Some(text), _) if !self.ready.initialized() => Completion::Unused(format!("printed {text:?}")),
-            (_, Some(Pattern { text, .. })) => {
-                Completion::Unfinished(format!("no line held {text:?} for a whole grace"))
-            }
+            (_, Some(text)) => Completion::Unfinished(format!("no line held {text:?} for a whole grace")),
             _ => Completion::Done,
         }
     }

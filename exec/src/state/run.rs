@@ -29,10 +29,8 @@ pub struct Run {
     pub provides: BTreeSet<Need>,
     /// Wakes the controller when the program has done something.
     pub wake: Notify,
-    /// The program has done something since the controller last looked.
-    pub active: Cell<bool>,
-    /// The program has finished or taken a piece of the work that it was given.
-    pub progressed: Cell<bool>,
+    /// Since the controller last looked.
+    changes: RefCell<BTreeSet<Change>>,
     /// Set once the program may get traffic and signals.
     pub ready: SetOnce<()>,
     /// That of the stand-in child's first spawn.
@@ -53,8 +51,7 @@ impl Run {
             program: driver.world().actor("program"),
             provides: provides.clone(),
             wake: Notify::new(),
-            active: Cell::default(),
-            progressed: Cell::default(),
+            changes: RefCell::default(),
             ready: SetOnce::new(),
             child: Cell::new(Behaviour::HEALTHY),
             violations: RefCell::default(),
@@ -80,8 +77,17 @@ impl Run {
     /// Call this before recording something that the program did.
     pub fn note_activity(&self) {
         self.sync_clock();
-        self.active.set(true);
+        self.mark(Change::Acted);
         self.wake.notify_one();
+    }
+
+    pub fn mark(&self, change: Change) {
+        self.changes.borrow_mut().insert(change);
+    }
+
+    /// Whether this was marked since the last call.
+    pub fn take(&self, change: Change) -> bool {
+        self.changes.borrow_mut().remove(&change)
     }
 
     /// Ends the run with no verdict.
@@ -94,6 +100,14 @@ impl Run {
         let run = self.clone();
         tokio::task::spawn_local(async move { task.await.unwrap_or_else(|error| run.give_up(error)) }).abort_handle()
     }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// The program or the world has done something.
+    Acted,
+    /// The program has finished or taken a piece of the work that it was given.
+    Progressed,
 }
 
 /// How far the program has got with a fake. The greater one is further from the end.

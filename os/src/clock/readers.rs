@@ -8,12 +8,15 @@ const MOST_READERS: usize = 256;
 /// How many frames lead from here to the caller of `clock_gettime`.
 const TO_CALLER: usize = 3;
 
-/// The innermost return addresses.
-type Frames = [*mut libc::c_void; 10];
+struct Reader {
+    /// The innermost return addresses.
+    frames: [*mut libc::c_void; 10],
+    stack: Backtrace,
+}
 
 thread_local! {
     static RECORDING: Cell<bool> = const { Cell::new(false) };
-    static READERS: RefCell<Vec<(Frames, Backtrace)>> = const { RefCell::new(Vec::new()) };
+    static READERS: RefCell<Vec<Reader>> = const { RefCell::new(Vec::new()) };
 }
 
 /// Starts to record the stacks that read the frozen clock on this thread.
@@ -28,17 +31,17 @@ pub(super) fn on_reading() {
     if !RECORDING.replace(false) {
         return;
     }
-    let mut frames: Frames = [std::ptr::null_mut(); 10];
+    let mut frames = [std::ptr::null_mut(); 10];
     // SAFETY: the buffer has the length given.
     unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as libc::c_int) };
     // An allocator may read the clock too, and must not be entered again.
     let is_new = READERS.with_borrow(|readers| {
-        readers.first().is_none_or(|(first, _)| first[..TO_CALLER] == frames[..TO_CALLER])
+        readers.first().is_none_or(|first| first.frames[..TO_CALLER] == frames[..TO_CALLER])
             && readers.len() < MOST_READERS
-            && readers.iter().all(|(known, _)| *known != frames)
+            && readers.iter().all(|known| known.frames != frames)
     });
     if is_new {
-        READERS.with_borrow_mut(|readers| readers.push((frames, Backtrace::force_capture())));
+        READERS.with_borrow_mut(|readers| readers.push(Reader { frames, stack: Backtrace::force_capture() }));
     }
     RECORDING.set(true);
 }
@@ -46,5 +49,5 @@ pub(super) fn on_reading() {
 /// Stops recording, and gives each different stack.
 pub fn take_readers() -> Vec<Backtrace> {
     RECORDING.set(false);
-    READERS.take().into_iter().skip(1).map(|(_, stack)| stack).collect()
+    READERS.take().into_iter().skip(1).map(|reader| reader.stack).collect()
 }

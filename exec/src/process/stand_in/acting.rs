@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process;
+use std::sync::Once;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
@@ -55,30 +56,30 @@ pub async fn main(link: &Path, arguments: &[OsString], fork_of: Option<usize>) -
 
 impl StandIn<'_> {
     async fn act(mut self, mut inbox: mpsc::UnboundedReceiver<Event>) -> io::Result<()> {
-        let mut reading = false;
+        let reader = Once::new();
         loop {
             while self.carry_out_next().await? {}
-            if self.model.reads_input() && !std::mem::replace(&mut reading, true) {
-                self.read_input();
+            if self.model.reads_input() {
+                reader.call_once(|| self.read_input());
             }
             tokio::select! {
-                            order = self.winddown.receive() => match order? {
-                                Order::Behave(_) => return Err(io::ErrorKind::InvalidData.into()),
-                                Order::Wake(sleep) => self.model.wake(self.alarms[usize::from(sleep)]),
-                                Order::Exit(status) => self.exit(status).await?,
-                            },
-                            Some(event) = inbox.recv() => match event {
-                                Event::Input(bytes) if bytes.is_empty() => self.model.end_of_input(),
-                                Event::Input(bytes) => self.model.input(&bytes),
-                                Event::ChildEnded => self.model.child_ended(),
-                                Event::Signal(signal) => {
-                                    let is_ignored = self.model.disposition(signal) == Disposition::Ignore;
-            let report = if is_ignored { Report::Ignored } else { Report::Signal };
-                                    self.winddown.send(report(signal.to_string())).await?;
-                                    self.model.signal(signal);
-                                }
-                            },
-                        }
+                order = self.winddown.receive() => match order? {
+                    Order::Behave(_) => return Err(io::ErrorKind::InvalidData.into()),
+                    Order::Wake(sleep) => self.model.wake(self.alarms[sleep]),
+                    Order::Exit(status) => self.exit(status).await?,
+                },
+                Some(event) = inbox.recv() => match event {
+                    Event::Input(bytes) if bytes.is_empty() => self.model.end_of_input(),
+                    Event::Input(bytes) => self.model.input(&bytes),
+                    Event::ChildEnded => self.model.child_ended(),
+                    Event::Signal(signal) => {
+                        let is_ignored = self.model.disposition(signal) == Disposition::Ignore;
+                        let report = if is_ignored { Report::Ignored } else { Report::Signal };
+                        self.winddown.send(report(signal.to_string())).await?;
+                        self.model.signal(signal);
+                    }
+                },
+            }
         }
     }
 
@@ -100,7 +101,7 @@ impl StandIn<'_> {
                 }
             }
             Effect::Sleep(alarm, window) => {
-                let (number, earliest) = (self.alarms.len() as u16, window.earliest());
+                let (number, earliest) = (self.alarms.len(), window.earliest());
                 self.alarms.push(alarm);
                 self.winddown.send(Report::Sleep(number, earliest..=window.latest().unwrap_or(earliest))).await?;
             }

@@ -32,7 +32,7 @@ pub enum Report {
     Ignored(String),
     Trailer,
     /// Its number and its window. Answered with [`Order::Wake`].
-    Sleep(u16, std::ops::RangeInclusive<Duration>),
+    Sleep(usize, std::ops::RangeInclusive<Duration>),
     Exit(u8),
 }
 
@@ -42,7 +42,7 @@ pub enum Order {
     /// Act out the behaviour of this option.
     Behave(usize),
     /// The sleep of this number is over.
-    Wake(u16),
+    Wake(usize),
     Exit(u8),
 }
 

@@ -1,21 +1,12 @@
 //! winddown's end of the stand-in child: it hands out the behaviour, tells the story, and ends each sleep, or the child.
 
-use std::cell::Cell;
-use std::path::Path;
-use std::process::Command;
-use std::rc::Rc;
-use std::{env, io};
-
 use tokio::net::{UnixListener, UnixStream};
-use tokio::task::JoinSet;
-use winddown_harness::Window;
-use winddown_harness::fake::Actor;
 use winddown_process::SpawnError;
 
+use super::*;
 use crate::process::helper::Channel;
 use crate::process::stand_in::{self, Order, Report};
 use crate::settings::Behaviour;
-use crate::state::{Completion, Run};
 
 pub struct Child {
     run: Rc<Run>,

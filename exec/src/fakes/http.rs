@@ -1,27 +1,19 @@
 //! The program's clients: a health probe, a one-shot request, and a request on a connection that then stays open.
 
 use std::cell::RefCell;
-use std::error::Error;
-use std::io;
-use std::process::Command;
-use std::rc::Rc;
-use std::time::Duration;
 
-use http_body_util::{BodyExt, Full};
-use hyper::body::{Body, Bytes};
+use hyper::body::Body;
 use hyper::client::conn::http1;
 use hyper::http::uri::PathAndQuery;
 use hyper::{Method, StatusCode, header};
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
-use winddown_harness::fake::Actor;
-use winddown_harness::{Violation, Window};
+use winddown_harness::Violation;
 
-use super::port::{Port, connect};
+use super::port::Port;
+use super::*;
 use crate::rules;
 use crate::settings::Request;
+use crate::state::Need;
 use crate::state::answer::{Answer, Framing, is_good};
-use crate::state::{Change, Completion, Need, Run};
 
 /// Nothing announces a new listener, so it is asked for this often.
 const CONNECT_INTERVAL: Duration = Duration::from_millis(20);

@@ -7,14 +7,27 @@ mod port;
 mod proxy;
 mod sqs;
 
-use std::io;
+use std::cell::Cell;
+use std::error::Error;
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::Command;
 use std::rc::Rc;
+use std::time::Duration;
+use std::{env, io};
 
+use http_body_util::{BodyExt, Full};
+use hyper::body::Bytes;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use winddown_harness::Window;
+use winddown_harness::fake::Actor;
+
+use self::port::connect;
 use crate::settings::Subject;
 use crate::state::output::Output;
-use crate::state::{Completion, Run, drain};
+use crate::state::{Change, Completion, Run, drain};
 
 pub struct Fakes {
     http: Option<Rc<http::Http>>,

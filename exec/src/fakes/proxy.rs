@@ -2,21 +2,12 @@
 //!
 //! The story gives sizes and never contents, which may hold a password.
 
-use std::cell::Cell;
-use std::io;
-use std::net::Ipv4Addr;
-use std::process::Command;
-use std::rc::Rc;
-
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
-use tokio::net::{TcpListener, TcpStream};
-use winddown_harness::Window;
-use winddown_harness::fake::Actor;
 
-use super::port::connect;
+use super::*;
 use crate::settings::Upstream;
-use crate::state::{Completion, Run};
 
 const REPLY: Window = Window::millis(0, 1000);
 const CHUNK: usize = 256 << 10;

@@ -1,28 +1,18 @@
 //! The fake broker behind a loopback HTTP server, and the messages that the program is sent.
 
-use std::cell::Cell;
-use std::error::Error;
-use std::io;
-use std::net::Ipv4Addr;
-use std::process::Command;
-use std::rc::Rc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use http_body_util::{BodyExt, Full, Limited};
-use hyper::body::{Bytes, Incoming};
+use http_body_util::Limited;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
 use tokio::net::TcpListener;
 use tokio::sync::SetOnce;
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::AbortHandle;
 use winddown_broker::internal::{Broker, Settings, serve_externally};
 use winddown_broker::{NewMessage, Queue, sqs};
-use winddown_harness::Window;
 
-use super::aws;
-use crate::settings::Subject;
-use crate::state::{Change, Completion, Run};
+use super::*;
 
 /// A held reply must outlast the program's reaction to a few other steps.
 const REPLY_TIME: Window = Window::millis(1, 500);

@@ -1,22 +1,13 @@
 //! Lets the world take one step each time the program is idle, until the program ends.
 
-use std::io;
 use std::sync::mpsc;
-use std::time::Duration;
 
-use winddown_harness::fake::Stage;
-use winddown_harness::internal::{Boundary, Next};
-use winddown_harness::{Violation, Window};
-use winddown_os::tree::OwnWaits;
+use winddown_harness::Window;
 
 use super::monitor::{Activity, Monitor};
 use super::quiescence::Quiescence;
-use super::verdict::{self, Phase, SIGNALLED_TWICE, Stop};
-use crate::fakes::Fakes;
-use crate::process::{Ending, Notice, Supervised};
-use crate::rules;
-use crate::state::output::Output;
-use crate::state::{Change, Completion, Need, Reaction, Run};
+use super::verdict::{Phase, Stop};
+use super::*;
 
 const BUSY_PAUSE: Duration = Duration::from_millis(8);
 const IDLE_PAUSE: Duration = Duration::from_millis(25);

@@ -9,19 +9,23 @@ mod verdict;
 use std::io;
 use std::path::Path;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+use winddown_harness::Violation;
+use winddown_harness::fake::{Brief, Stage};
+use winddown_harness::internal::{Boundary, Next};
+use winddown_os::tree::{Disposition, OwnWaits};
+
+use self::controller::Controller;
+use self::monitor::Elapsed;
+use crate::fakes::Fakes;
+use crate::process::{Ending, Notice, Supervised, helper};
+use crate::rules;
+use crate::state::output::Output;
+use crate::state::{Change, Completion, Need, Reaction, Run, drain};
 
 pub use quiescence::PAUSE;
 pub use verdict::{DIED_AT_ONCE, SIGNALLED_TWICE};
-
-use winddown_harness::fake::Stage;
-use winddown_harness::internal::{Boundary, Next};
-
-use crate::fakes::Fakes;
-use crate::process::{Supervised, helper};
-use crate::state::output::Output;
-use crate::state::{Run, drain};
-use controller::Controller;
 
 pub fn once(run: &Rc<Run>) -> io::Result<()> {
     let folder = tempfile::Builder::new().prefix("").tempdir_in(&run.exec.session.folder)?;

@@ -1,11 +1,8 @@
 //! Tells when the program has done all that it can for now, and keeps a clock that a busy machine does not move.
 
-use std::time::{Duration, Instant};
+use winddown_os::tree::Delays;
 
-use winddown_os::tree::{Delays, OwnWaits};
-
-use crate::process::Supervised;
-use crate::state::drain;
+use super::*;
 
 /// Longer than the shortest timer, with which some runtimes pass work from one turn of their loop to the next.
 const STILL_FOR: Duration = Duration::from_millis(2);

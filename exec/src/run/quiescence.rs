@@ -1,12 +1,7 @@
 //! Decides when a run that nothing has stopped has shown all that it has to show.
 
-use std::time::Duration;
-
-use winddown_os::tree::Disposition;
-
-use super::monitor::Elapsed;
+use super::*;
 use crate::settings::Subject;
-use crate::state::{Change, Completion, Run};
 
 /// A silence this long may be a job.
 pub const PAUSE: Duration = Duration::from_millis(50);

@@ -1,18 +1,13 @@
 //! The user's own commands, before and after a run.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::fs;
 use std::process::Command;
-use std::time::Duration;
-use std::{fs, io};
 
 use tokio::io::AsyncReadExt;
-use winddown_harness::Violation;
-use winddown_harness::fake::Brief;
 
-use crate::process::{Ending, Notice, Supervised};
-use crate::rules;
-use crate::state::{Exec, Run};
+use super::*;
+use crate::state::Exec;
 
 const LONGEST: Duration = Duration::from_secs(120);
 /// How much of the end of a command's output is shown.

@@ -1,16 +1,10 @@
 //! What the way in which a process ended says about it.
 
-use std::time::Duration;
-
 use nix::libc::SIGTERM;
-use winddown_harness::Violation;
-use winddown_harness::fake::Brief;
-use winddown_os::tree::Disposition;
 
-use super::monitor::Elapsed;
-use crate::process::{Ending, stand_in};
-use crate::rules;
-use crate::state::{Completion, Need, Printed, Reaction, Run};
+use super::*;
+use crate::process::stand_in;
+use crate::state::Printed;
 
 /// The note of a run that was sent a second signal.
 pub const SIGNALLED_TWICE: &str = "the program was sent SIGTERM twice, which few platforms do";

@@ -7,6 +7,7 @@ use std::pin::{Pin, pin};
 use std::task::Poll;
 use std::time::Duration;
 
+use crate::checks::ExitStatus;
 use crate::model::{Brief, Shared, Window};
 use crate::world::{StopRequest, World};
 
@@ -47,7 +48,11 @@ pub fn run_and_stop<F: IntoFuture>(
             Poll::Pending => program.as_mut().poll(cx).map(Some),
         });
         if let Some(output) = early.await {
+            ExitStatus::of(&output).ended_before("the stop request", &world, || format!(" at {}", Brief(world.now())));
             return output;
+        }
+        if world.is_stop_unhurried() {
+            ExitStatus::stayed_up(&world);
         }
         let _deadline = world.deadline(bound, site);
         trigger();

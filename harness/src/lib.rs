@@ -50,7 +50,7 @@ pub use world::StopRequest;
 
 /// What a fake is built from.
 pub mod fake {
-    pub use crate::checks::WorkEvent;
+    pub use crate::checks::{ExitStatus, WorkEvent};
     pub use crate::file::duration::parse as parse_duration;
     pub use crate::model::Brief;
     pub use crate::model::Shared;
@@ -72,7 +72,7 @@ pub mod internal {
     pub use crate::model::Recording;
     pub use crate::model::{Context, Plan};
     pub use crate::model::{Cost, Limits, Profile};
-    pub use crate::report::destination::Format;
+    pub use crate::report::destination::{Format, is_scenario_name};
     pub use crate::search::KnownNames;
     pub use crate::world::{Boundary, Driver, HostHooks, Next};
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
-use winddown_harness::internal::{FileError, Scenario, Store};
+use winddown_harness::internal::{FileError, Store, is_scenario_name};
 
 const MOST_FILES: usize = 100_000;
 
@@ -39,7 +39,7 @@ fn is_wanted(entry: &DirEntry) -> bool {
     match entry.file_type().is_dir() {
         _ if entry.depth() == 0 => true,
         true => !is_hidden(entry.path()) && ![Store::FOLDER, "target", "node_modules"].iter().any(|it| name == *it),
-        false => Scenario::is_named_like_one(entry.path()) && name != "Cargo.toml",
+        false => is_scenario_name(entry.path()) && name != "Cargo.toml",
     }
 }
 

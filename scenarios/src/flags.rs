@@ -5,7 +5,7 @@ use std::path::Path;
 
 use clap::{Parser, ValueEnum};
 use libtest_mimic::{Arguments, ColorSetting, FormatSetting};
-use winddown_harness::internal::Scenario;
+use winddown_harness::internal::is_scenario_name;
 
 #[derive(Parser)]
 #[command(about = "Runs scenario files as tests, and takes the flags of any other test target")]
@@ -65,7 +65,7 @@ enum Format {
 }
 
 fn log_file(path: &str) -> Result<String, &'static str> {
-    let is_free = !Scenario::is_named_like_one(Path::new(path));
+    let is_free = !is_scenario_name(Path::new(path));
     is_free.then(|| path.to_owned()).ok_or("that is the name of a scenario file")
 }
 

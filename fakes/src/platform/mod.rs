@@ -22,7 +22,6 @@ pub mod rules;
 mod run;
 mod sequence;
 mod settings;
-mod status;
 mod text;
 
 pub use instance::{Instance, RoutedRequest};

@@ -13,9 +13,3 @@ pub(super) const UNHEARD: Rule = Rule::new(
     SIGKILL.name(),
     "The program never heard the signal. Create its listener first thing in `main`, before any await, and keep that one. `ctrl_c()` listens only for SIGINT, and only once it is polled. In a test it must come from `winddown::signal`.",
 );
-
-/// A kind of [`Rule::VACUOUS`].
-pub(super) const NEVER_UP: Rule = Rule::new(
-    Rule::VACUOUS.name(),
-    "The program fails by itself, so its stop was not tested. Give it what it needs to keep running. To see an `Err`, call `.returned().unwrap()` on what `run` gives.",
-);

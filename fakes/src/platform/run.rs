@@ -5,10 +5,9 @@ use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll};
 
-use winddown_harness::fake::{Stage, World};
+use winddown_harness::fake::{ExitStatus, Stage, World};
 
 use super::sequence::StopSequence;
-use super::status::ExitStatus;
 use super::{Instance, Platform};
 use crate::signal::Sig;
 

@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use winddown_harness::fake::{Actor, Brief, Scheduled, Shared, Site, World, source_line};
+use winddown_harness::fake::{Actor, Brief, ExitStatus, Scheduled, Shared, Site, World, source_line};
 use winddown_harness::{Violation, Window};
 
-use super::status::ExitStatus;
 use super::{Ended, Instance, Platform, rules};
 use crate::signal::FIRST_INSTANT;
 use crate::signal::kind::Kind;
@@ -121,7 +120,7 @@ impl StopSequence {
         (state.signalled, state.held_signal) = (Some(self.world().now()), None);
         drop(state);
         if freezes || self.world().is_stop_unhurried() {
-            self.world().actor("program").satisfy("up");
+            ExitStatus::stayed_up(self.world());
         }
         if freezes && left.is_zero() {
             return self.time_up();
@@ -190,24 +189,15 @@ impl StopSequence {
         }
     }
 
-    /// The program ends itself. An error before the signal may be its right answer to a fault, so that fails only a
-    /// search in which it never stays up. A signal that is aimed at its start-up is no proof that it does.
+    /// The program ends itself.
     pub(super) fn judge_own_end(&self, status: ExitStatus, site: Option<Site>) {
-        let program = self.world().actor("program");
         if status.is_error() {
-            program.count("non-zero exit");
+            self.world().actor("program").count("non-zero exit");
         }
-        if self.state.lock().signalled.is_some() {
-            return;
-        }
-        self.world().caveat(&format!("runs in which the program {status} before any signal tested no stop"));
-        if status.is_error() {
-            program.require("up", || {
+        if self.state.lock().signalled.is_none() {
+            status.ended_before("any signal", self.world(), || {
                 let place = site.map(|site| format!(" at {}", source_line(site))).unwrap_or_default();
-                let uptime = Brief(self.world().now() - self.started);
-                let message =
-                    format!("the program {status}{place} after {uptime}, before any signal, and no run kept it up");
-                Violation::new(rules::NEVER_UP, message)
+                format!("{place} after {}", Brief(self.world().now() - self.started))
             });
         }
     }

@@ -11,11 +11,13 @@ use winddown_harness::{CloseCheck, Rule, Window};
 /// Something whose operations and close take time.
 ///
 /// The run fails if an operation starts once the close has begun, if the close begins during an operation, or if
-/// the exit cuts an operation off. Its events are `name.use` and `name.close`; `name.done` is the step that ends an operation, and `name.closed` the close.
+/// the exit cuts an operation off. Its events are `name.use` and `name.close`; `name.done` is the step that ends an
+/// operation, and `name.closed` the close.
 #[derive(Clone, Debug)]
 pub struct Resource {
     actor: Actor,
     check: CloseCheck,
+    may_be_cut_off: bool,
     state: Shared<ResourceState>,
 }
 
@@ -24,8 +26,7 @@ struct ResourceState {
     takes: Window,
     close_takes: Window,
     close_waits: bool,
-    may_be_cut_off: bool,
-    /// The operations that the program has begun and has neither finished nor dropped, by number.
+    /// The operations that the program has begun and has neither finished nor dropped before the exit, by number.
     unfinished: BTreeMap<u64, Call>,
     started: u64,
     under_way: usize,
@@ -58,24 +59,24 @@ impl Resource {
             takes: usual,
             close_takes: usual,
             close_waits: false,
-            may_be_cut_off: false,
             unfinished: BTreeMap::new(),
             started: 0,
             under_way: 0,
             close_state: CloseState::Open,
             closers: Vec::new(),
         };
-        let resource = Resource { check: CloseCheck::of(actor.clone()), actor, state: Shared::new(state) };
+        let resource =
+            Resource { check: CloseCheck::of(actor.clone()), actor, may_be_cut_off: false, state: Shared::new(state) };
         let (judged, killed) = (resource.clone(), resource.state.clone());
         resource.actor.world().on(Stage::Settled, move || judged.judge());
         resource.actor.world().on(Stage::Kill, move || killed.lock().unfinished.clear());
         resource
     }
 
-    /// Lets the exit cut operations off, as it may a read or a health check.
+    /// Lets the exit cut off the operations of this handle and its later clones. Give `db.clone().may_be_cut_off()` to a
+    /// health check, and the other handles are still held to the rule.
     pub fn may_be_cut_off(self) -> Resource {
-        self.state.lock().may_be_cut_off = true;
-        self
+        Resource { may_be_cut_off: true, ..self }
     }
 
     /// Sets how long an operation takes.
@@ -117,12 +118,12 @@ impl Resource {
     pub fn run(&self, operation: &'static str) -> impl Future<Output = ()> + Send + use<> {
         let (resource, site) = (self.clone(), Location::caller());
         async move {
-            let Resource { actor, check, state } = &resource;
+            let Resource { actor, check, may_be_cut_off, state } = &resource;
             let (takes, close_waits, number) = {
                 let mut state = state.lock();
                 state.started += 1;
                 state.under_way += 1;
-                if actor.world().is_live() && !actor.world().has_exited() {
+                if actor.world().is_live() && !may_be_cut_off {
                     let number = state.started;
                     state.unfinished.insert(number, Call { operation, site });
                 }
@@ -173,7 +174,7 @@ impl Resource {
 
     fn judge(&self) {
         let state = self.state.lock();
-        if let Some(Call { operation, site }) = state.unfinished.values().next().filter(|_| !state.may_be_cut_off) {
+        if let Some(Call { operation, site }) = state.unfinished.values().next() {
             let (name, line) = (self.actor.name(), source_line(site));
             let message = format!("`{operation}` on {name}, begun at {line}, was still under way at the exit");
             self.actor.fail(Rule::WORK_CUT_OFF, message);
@@ -216,7 +217,7 @@ impl Drop for Operation<'_> {
     fn drop(&mut self) {
         let mut state = self.resource.state.lock();
         state.under_way -= 1;
-        if self.resource.actor.world().is_live() {
+        if self.resource.actor.world().is_live() && !self.resource.actor.world().has_exited() {
             state.unfinished.remove(&self.number);
         }
         self.resource.close_if_drained(&mut state);

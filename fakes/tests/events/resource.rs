@@ -141,7 +141,33 @@ fn an_operation_that_the_exit_cuts_off_is_lost() {
 
 #[test]
 fn an_operation_may_be_given_up_killed_or_allowed_to_be_cut_off() {
-    passes(|| commit_in_a_task(Resource::new("db"), async |commit| commit.abort()));
+    passes(|| {
+        commit_in_a_task(Resource::new("db"), async |commit| {
+            commit.abort();
+            let _ = commit.await;
+        })
+    });
     passes(|| commit_in_a_task(Resource::new("db"), async |_| kill().await));
     passes(|| commit_in_a_task(Resource::new("db").may_be_cut_off(), async |_| {}));
+}
+
+#[test]
+fn an_abort_that_is_not_awaited_or_a_late_spawn_is_cut_off_too() {
+    breaks(Rule::WORK_CUT_OFF, || commit_in_a_task(Resource::new("db"), async |commit| commit.abort()));
+    breaks(Rule::WORK_CUT_OFF, || async {
+        let db = Resource::new("db");
+        shutdown_requested().await;
+        tokio::spawn(db.run("commit"));
+    });
+}
+
+#[test]
+fn allowing_one_handle_to_be_cut_off_leaves_the_others_checked() {
+    let with_health_check = || {
+        let db = Resource::new("db");
+        tokio::spawn(db.clone().may_be_cut_off().run("ping"));
+        db
+    };
+    passes(move || commit_in_a_task(with_health_check(), async |commit| commit.await.unwrap()));
+    breaks(Rule::WORK_CUT_OFF, move || commit_in_a_task(with_health_check(), async |_| {}));
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use std::future::{Future, IntoFuture};
 use std::panic::Location;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::Item;
 use crate::model::{Rule, Shared, Site, Violation, Window, listed};
@@ -75,6 +76,8 @@ struct Jobs {
     items: BTreeMap<Item, (u64, WorkTally)>,
     /// Those that the stop has cancelled, and that have not been done since.
     lost: BTreeSet<Item>,
+    /// Those that a task was about to start at the exit, with their numbers.
+    too_late: BTreeMap<Item, u64>,
     watchers: Vec<Watcher>,
 }
 
@@ -101,18 +104,12 @@ impl Work {
             may_be_cut_off: false,
             items: BTreeMap::new(),
             lost: BTreeSet::new(),
+            too_late: BTreeMap::new(),
             watchers: Vec::new(),
         };
         let work = Work { actor, state: Shared::new(jobs) };
         let (judged, killed) = (work.clone(), work.state.clone());
-        work.actor.world().on(Stage::Exit, move || {
-            // Work that is running may have been aborted, which only shows once its task has had a turn.
-            if judged.state.lock().items.values().all(|(_, tally)| tally.running() == 0) {
-                return judged.judge();
-            }
-            let settled = judged.clone();
-            judged.actor.world().on(Stage::Settled, move || settled.judge());
-        });
+        work.actor.world().on(Stage::Settled, move || judged.judge());
         work.actor.world().on(Stage::Kill, move || {
             for (_, tally) in killed.lock().items.values_mut() {
                 tally.killed += tally.running();
@@ -229,7 +226,17 @@ impl Work {
             || report("was started, and never finished", &|_, tally| tally.finished == 0 && state.must_finish);
         let lost =
             || report("was cancelled by the stop, and nothing did it again", &|item, _| state.lost.contains(item));
-        if let Some(violation) = running.or_else(unfinished).or_else(lost) {
+        let too_late = || {
+            let (item, number) = state.too_late.first_key_value().filter(|_| !state.may_be_cut_off)?;
+            Some(
+                Violation::new(
+                    Rule::WORK_CUT_OFF,
+                    format!("{name} on {item} was about to start when the test body returned"),
+                )
+                .about(*number),
+            )
+        };
+        if let Some(violation) = running.or_else(unfinished).or_else(lost).or_else(too_late) {
             self.actor.world().fail(violation);
         }
     }
@@ -245,6 +252,7 @@ struct Job {
     counted: Option<u32>,
     /// How often the item had been finished at the start. Another attempt may finish it meanwhile.
     finished: u32,
+    since: Duration,
     end: WorkEvent,
     _in_flight: InFlight,
 }
@@ -258,8 +266,21 @@ impl Job {
             let next = if let Item::Number(number) = item { number } else { items.len() as u64 };
             items.get(&item).map_or((next, 0), |(number, tally)| (*number, tally.finished))
         };
-        let in_flight = work.actor.in_flight("", Some(site));
-        let job = Job { work, item, number, site, counted, finished, end: WorkEvent::Cancelled, _in_flight: in_flight };
+        if world.has_exited() {
+            work.state.lock().too_late.insert(item.clone(), number);
+        }
+        let (in_flight, since) = (work.actor.in_flight("", Some(site)), world.now());
+        let job = Job {
+            work,
+            item,
+            number,
+            site,
+            counted,
+            finished,
+            since,
+            end: WorkEvent::Cancelled,
+            _in_flight: in_flight,
+        };
         job.note(WorkEvent::Started);
         job
     }
@@ -298,10 +319,7 @@ impl Job {
             WorkEvent::Started => {}
             WorkEvent::Finished | WorkEvent::Failed => drop(state.lost.remove(&self.item)),
             WorkEvent::Cancelled => {
-                if !state.may_be_cut_off
-                    && tally.finished == self.finished
-                    && actor.is_caused_by_stop(name, self.number)
-                {
+                if !state.may_be_cut_off && tally.finished == self.finished && actor.is_ended_by_stop(self.since) {
                     state.lost.insert(self.item.clone());
                 }
             }

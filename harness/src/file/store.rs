@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use super::error::FileError;
 use super::scenario::Scenario;
 use crate::model::{Digest, Rule};
-use crate::report::destination::file_name;
+use crate::report::destination::{file_name, is_scenario_name};
 use crate::report::{Failure, Outcome, Saved};
 
 /// These say nothing about an ordering, or would not recur in one run.
@@ -58,6 +58,11 @@ impl Store {
             (Outcome::Passed(_), Some(stale)) => Outcome::Failed(stale),
             (Outcome::Passed(mut summary), None) => {
                 summary.saved_failures = files.len() as u64;
+                if !files.is_empty() && !summary.level.is_exact() {
+                    let caveat = "its saved failures did not recur, which is no proof where runs are not exact";
+                    summary.caveats.push(caveat.into());
+                    summary.notes.push(caveat.into());
+                }
                 Outcome::Passed(summary)
             }
         })
@@ -69,7 +74,7 @@ impl Store {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
             listed => listed.map_err(|error| FileError::new(&self.folder, error))?,
         };
-        files.retain(|file| Scenario::is_named_like_one(file) && file.is_file());
+        files.retain(|file| is_scenario_name(file) && file.is_file());
         files.sort();
         Ok(files)
     }
@@ -104,14 +109,6 @@ impl Store {
             }
         }
         Err(ErrorKind::AlreadyExists.into())
-    }
-}
-
-impl Scenario {
-    /// Whether a file in a folder is taken for a scenario: its name ends in `.toml`, and it is not hidden.
-    pub fn is_named_like_one(path: &Path) -> bool {
-        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
     }
 }
 

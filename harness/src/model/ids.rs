@@ -16,6 +16,13 @@ impl Shape {
         let is_gap = |c: char| !c.is_alphanumeric();
         let words = one.split_inclusive(is_gap).zip(other.split_inclusive(is_gap));
         let start: usize = words.take_while(|(a, b)| a == b).map(|(word, _)| word.len()).sum();
+        // An id may be glued to a word.
+        let letters = one[start..]
+            .bytes()
+            .zip(other[start..].bytes())
+            .take_while(|(a, b)| a == b && a.is_ascii_alphabetic())
+            .count();
+        let start = if letters >= 3 { start + letters } else { start };
         let (rest, other_rest) = (one[start..].split('.').next()?, other[start..].split('.').next()?);
         let mut ends = rest.match_indices(is_gap).map(|(index, _)| &rest[index..]);
         let after = ends.find(|end| other_rest.ends_with(end)).unwrap_or_default();
@@ -31,10 +38,25 @@ impl Shape {
 
     pub(crate) fn id_in<'a>(&self, name: &'a str) -> Option<&'a str> {
         let id = name.strip_prefix(&self.before)?.split('.').next()?.strip_suffix(&self.after)?;
-        let (has_digit, is_long) = (id.bytes().any(|byte| byte.is_ascii_digit()), id.len() >= 6);
+        // With no text around it, only its looks tell an id from any other name.
         let is_bare = self.before.is_empty() && self.after.is_empty();
-        let is_id = if is_bare { has_digit && is_long } else { has_digit || is_long };
-        (is_id && !id.contains([' ', '<'])).then_some(id)
+        (!id.is_empty()
+            && !id.contains('<')
+            && (!is_bare || (id.len() >= 6 && Shape::is_numbered(id) && !id.contains(' '))))
+        .then_some(id)
+    }
+
+    fn is_numbered(id: &str) -> bool {
+        id.bytes().any(|byte| byte.is_ascii_digit())
+    }
+
+    /// Whether two names differ only in something that looks like an id, such as a pid.
+    pub(crate) fn are_twins(one: &str, other: &str) -> bool {
+        let is_id = |id: &str| id.len() >= 3 && Shape::is_numbered(id);
+        Shape::of(one, other).and_then(|shape| {
+            let (a, b) = (shape.id_in(one)?, shape.id_in(other)?);
+            Some(is_id(a) && is_id(b) && one.replacen(a, b, 1) == other)
+        }) == Some(true)
     }
 }
 

@@ -39,8 +39,6 @@ pub struct Plan {
     pub(crate) observe: Observe,
     /// Put words to the events, for a report.
     pub(crate) with_text: bool,
-    /// This is a control run: no stop request lands, and it ends at this time.
-    pub(crate) control_until: Option<Millis>,
     /// What a control run has shown to happen with no stop request too.
     pub(crate) happens_anyway: Vec<Effect>,
 }
@@ -89,7 +87,7 @@ impl Plan {
             stop_not_before: 0,
             observe: Observe::Nothing,
             with_text: false,
-            control_until: None,
+
             happens_anyway: Vec::new(),
         }
     }

@@ -181,7 +181,7 @@ pub(crate) struct RunVerdict {
     #[cfg_attr(feature = "serde", serde(with = "super::wire::violations"))]
     pub(crate) violations: Vec<Violation>,
     pub(crate) notes: Vec<String>,
-    /// What fakes have put down to the stop request.
+
     pub(crate) effects: Vec<Effect>,
     /// More detail for the report, which is too slow to make for every failing run.
     #[cfg_attr(feature = "serde", serde(with = "super::wire::deferred"))]
@@ -190,22 +190,22 @@ pub(crate) struct RunVerdict {
 
 pub(crate) type Deferred = Arc<dyn Fn() -> String + Send + Sync>;
 
-/// An event of which a fake has asked whether the stop request caused it.
+/// The early end of an operation, of which a fake has asked whether the stop request caused it.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Effect {
     pub(crate) kind: Kind,
-    pub(crate) item: u64,
     pub(crate) time: Millis,
+    /// For how long its operation had been going on.
+    pub(crate) age: Millis,
+    pub(crate) follows_stop: bool,
 }
 
 impl Effect {
-    /// On a clock that is not ours, two runs agree on a time to within this.
-    pub(crate) const JITTER: Millis = 25;
-
-    pub(crate) fn matches(self, other: Effect, profile: &Profile) -> bool {
-        let jitter = if profile.owns_clock { 0 } else { Effect::JITTER };
-        self.kind == other.kind && self.item == other.item && self.time.abs_diff(other.time) <= jitter
+    /// Whether a program that does this with no stop request needs none to do `other`: at the same time, or no sooner
+    /// in the operation, give or take a tenth.
+    pub(crate) fn covers(&self, other: &Effect) -> bool {
+        self.kind == other.kind && (self.time == other.time || (self.age > 0 && self.age - self.age / 10 <= other.age))
     }
 }
 

@@ -69,7 +69,7 @@ impl Rule {
     /// The stop cancelled work that nothing did again, the exit cut work off, or it had to finish and did not.
     pub const WORK_CUT_OFF: Rule = Rule::new(
         "work cut off",
-        "The process exits when the stop returns. Wait for running work. If it may be lost, or is handed back to be done again, say so with `.may_be_cut_off()`.",
+        "The process exits when the stop returns. Wait for running work. If it may be lost, say so with `.may_be_cut_off()`. For a message that is handed back, use its queue's `work()`.",
     );
     /// Something was used after its close began.
     pub const USE_AFTER_CLOSE: Rule =

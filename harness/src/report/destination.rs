@@ -6,8 +6,6 @@ use std::path::Path;
 
 use crate::model::Digest;
 
-use crate::file::Scenario;
-
 /// The mark of a format lies within this many bytes of a file's start.
 const HEAD: u64 = 512;
 
@@ -36,7 +34,7 @@ impl Format {
 
     fn refuse(self, path: &Path) -> io::Result<()> {
         let cause = match fs::metadata(path) {
-            _ if Scenario::is_named_like_one(path) => "that is the name of a scenario file".into(),
+            _ if is_scenario_name(path) => "that is the name of a scenario file".into(),
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
             Err(error) => return Err(error),
             Ok(found) if found.is_dir() => "it is a folder".into(),
@@ -57,6 +55,12 @@ impl Format {
 
 fn about(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+}
+
+/// Whether a file in a folder is taken for a scenario: its name ends in `.toml`, and it is not hidden.
+pub fn is_scenario_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
 }
 
 const LONGEST_FILE_NAME: usize = 80;

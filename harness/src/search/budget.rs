@@ -11,9 +11,9 @@ pub(super) struct Budget {
     pub(super) most_reruns: u32,
     pub(super) shrinking: u32,
     pub(super) nearest_pass: usize,
-    /// Of a replay, while it passes: usually, and when its stop request races with something unseen.
+    /// Of a replay, while it passes.
     pub(super) replays: u64,
-    pub(super) racing_replays: u64,
+
     /// To find out which names a program has.
     pub(super) discovery: u64,
     /// Baseline runs that must all differ from the first, before leaked state fails a search.
@@ -27,7 +27,7 @@ const CHEAP: Budget = Budget {
     shrinking: 600,
     nearest_pass: 300,
     replays: 2000,
-    racing_replays: 2000,
+
     discovery: u64::MAX,
     leaked_state: 2000,
 };
@@ -38,8 +38,7 @@ const DEAR: Budget = Budget {
     most_reruns: 3,
     shrinking: 4,
     nearest_pass: 4,
-    replays: 3,
-    racing_replays: 40,
+    replays: 40,
     discovery: 3,
     leaked_state: 20,
 };
@@ -49,7 +48,7 @@ impl Budget {
         match profile.cost {
             Cost::Microseconds => CHEAP,
             Cost::Milliseconds => DEAR,
-            Cost::Seconds => Budget { reruns: 1, shrinking: 0, racing_replays: DEAR.replays, ..DEAR },
+            Cost::Seconds => Budget { reruns: 1, shrinking: 0, replays: 3, ..DEAR },
         }
     }
 }

@@ -10,9 +10,6 @@ use super::{Settings, control};
 use crate::hosts::Host;
 use crate::model::{Context, Cost, Findings, Names, Plan, Profile, Recording};
 
-/// One is enough where runs repeat. Elsewhere a run may differ from the last.
-const MOST_CONTROLS: usize = 3;
-
 /// What the workers of one search share.
 pub(super) struct Team {
     last_needed: AtomicU64,
@@ -96,19 +93,11 @@ impl<'a> Runner<'a> {
     /// Makes the run that `plan` asks for. If it fails for something that happens with no stop request too, that is
     /// excused and the run is made again.
     pub(super) fn run(&mut self, plan: &Plan) -> Recording {
-        let (mut run, mut happens_anyway) = (self.run_once(plan), Vec::new());
-        for _ in 0..MOST_CONTROLS {
-            let Some(control) = control::plan(&run) else { break };
-            let script = std::mem::take(&mut self.context.script);
-            let excused = control::shared_effects(&run, &self.run_once(&control));
-            self.context.script = script;
-            if excused.is_empty() {
-                break;
-            }
-            happens_anyway.extend(excused);
-            run = self.run_once(&Plan { happens_anyway: happens_anyway.clone(), ..plan.clone() });
-        }
-        run
+        let run = self.run_once(plan);
+        let script = std::mem::take(&mut self.context.script);
+        let excuses = control::excuses(&run, |control| self.run_once(control));
+        self.context.script = script;
+        excuses.map_or(run, |happens_anyway| self.run_once(&Plan { happens_anyway, ..plan.clone() }))
     }
 
     fn run_once(&mut self, plan: &Plan) -> Recording {

@@ -1,12 +1,13 @@
 //! What a fake holds in order to take part in a run.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::World;
 use super::event::NewEvent;
 use super::state::State;
 use super::step::{NewStep, Turn};
-use crate::model::{ActorId, Effect, Goal, Kind, Rule, Site, Violation, Window};
+use crate::model::{ActorId, Effect, Goal, Kind, Rule, Site, Violation, Window, millis};
 
 /// A named party to a run, such as one queue or one child process.
 ///
@@ -145,16 +146,15 @@ impl Actor {
         });
     }
 
-    /// Whether this event, which is happening now, comes of the stop request. It does not if it happens at the same time
-    /// in a control run with no such request, as a job's own timeout does. Ask only if a yes can fail the run.
-    pub fn is_caused_by_stop(&self, event: &'static str, item: u64) -> bool {
+    /// Whether the stop request is what ends an operation now, which began at `since`. It is not if a control run with no
+    /// such request ends one no later, as a job's own timeout does. Ask before the stop request too, for that run's sake.
+    pub fn is_ended_by_stop(&self, since: Duration) -> bool {
         self.world.with(|state| {
-            let effect = Effect { kind: state.kind(self.id, event), item, time: state.record.clock.now };
-            let happens_anyway =
-                state.given.happens_anyway.iter().any(|known| known.matches(effect, &state.record.profile));
-            let is_caused = state.record.stop.is_some() && !happens_anyway;
-            state.record.verdict.effects.extend(is_caused.then_some(effect));
-            is_caused
+            let (time, follows_stop) = (state.record.clock.now, state.record.stop.is_some());
+            let effect =
+                Effect { kind: state.kind(self.id, ""), time, age: time.saturating_sub(millis(since)), follows_stop };
+            state.record.verdict.effects.push(effect);
+            follows_stop && !state.given.happens_anyway.iter().any(|own| own.covers(&effect))
         })
     }
 }

@@ -90,8 +90,7 @@ impl State {
     /// A fast path: the time at which the world next acts, if until then no boundary could change or show anything.
     pub(super) fn skip_until(&mut self) -> Option<Millis> {
         let now = self.record.clock.now;
-        let is_plain =
-            matches!(self.program.life, Life::Running) && !self.record.failed() && self.given.control_until.is_none();
+        let is_plain = matches!(self.program.life, Life::Running) && !self.record.failed();
         if !is_plain || self.host.seems_stuck || self.steering.picks_anywhere() || self.wants_every_boundary() {
             return None;
         }
@@ -184,9 +183,6 @@ impl State {
             }
             self.program.life = Life::Dropping;
             return Decision::Over;
-        }
-        if let Some(end) = self.given.control_until {
-            return if now >= end { Decision::Over } else { Decision::Wait(end) };
         }
         let (deadline, stop) = (self.deadline(boundary), self.unasked_stop());
         if deadline <= now {

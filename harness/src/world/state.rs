@@ -119,7 +119,7 @@ impl HostLink {
 /// What the search knew, and asked, before the run.
 pub(super) struct Given {
     pub(super) findings: Arc<Findings>,
-    pub(super) control_until: Option<Millis>,
+
     pub(super) happens_anyway: Vec<Effect>,
     pub(super) without_fast_paths: bool,
 }
@@ -145,7 +145,7 @@ impl State {
         let mut state = Box::new(State {
             given: Given {
                 findings: context.findings.clone(),
-                control_until: plan.control_until,
+
                 happens_anyway: plan.happens_anyway.clone(),
                 without_fast_paths: context.without_fast_paths,
             },

@@ -20,7 +20,7 @@ impl World {
     pub fn request_stop(&self) {
         self.with(|state| {
             let stop = state.agenda.step(STOP_STEP);
-            if stop.is_pending() && stop.owner != Owner::Script && state.given.control_until.is_none() {
+            if stop.is_pending() && stop.owner != Owner::Script {
                 state.agenda.retime(STOP_STEP, Timing::Prompt);
             }
         });

@@ -242,7 +242,7 @@ fn work_that_a_leftover_task_finishes_was_still_cut_off() {
 #[test]
 fn work_that_starts_and_is_dropped_after_the_exit_counts_for_nothing() {
     let summary = passes(|| async {
-        let work = Work::new("job").must_finish();
+        let work = Work::new("job").may_be_cut_off().must_finish();
         shutdown_requested().await;
         tokio::spawn(async move { tokio::time::timeout(ms(0), work.run(1)).await });
     });

@@ -83,3 +83,30 @@ fn a_rare_lifetime_is_not_taken_for_state_that_survives() {
     sometimes_alive(300).unwrap_passed();
     sometimes_alive(usize::MAX).unwrap_broken(Rule::STATE_SURVIVES);
 }
+
+#[test]
+fn an_id_may_be_short_glued_to_a_word_or_one_of_two() {
+    let names: [fn() -> String; 3] = [
+        || format!("jobs-{:04x}", random() as u16),
+        || format!("jobs{:x}", random()),
+        || format!("user {:x} order {:x}", random(), random()),
+    ];
+    for name in names {
+        let summary = passes(move || async move {
+            tokio::spawn(Work::new(&name()).may_be_cut_off().run(1));
+            shutdown_requested().await;
+        });
+        assert!(summary.in_flight.len() == 1 && summary.in_flight[0].name.ends_with("<id>"), "{summary}");
+    }
+}
+
+#[test]
+fn a_script_follows_a_name_whose_id_is_another_process_s() {
+    let upload = |pid: u32| async move {
+        tokio::spawn(Work::new(&format!("upload-{pid}")).run(1));
+        sleep(ms(1)).await;
+        shutdown_requested().await;
+    };
+    let script = Script::new().hold("upload-4107.busy").wait_for("upload-4107.start").stop();
+    Search::new().replay(script).run(move || upload(5230)).unwrap_broken(Rule::WORK_CUT_OFF);
+}

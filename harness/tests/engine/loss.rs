@@ -1,6 +1,6 @@
 //! Work that the stop or the exit ends early.
 
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use winddown_harness::*;
 
 use super::*;
@@ -54,6 +54,62 @@ fn a_jobs_own_timeout_is_no_loss_though_it_falls_in_the_stop() {
         jobs.await.unwrap();
     });
     assert!(summary.times_decided("upload.cancelled") > 0);
+}
+
+#[test]
+fn a_jobs_own_timeout_is_no_loss_if_it_is_jittered_or_the_stop_only_starts_the_job() {
+    let random = || std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), 0);
+    passes(move || async move {
+        let job = tokio::spawn(timeout(ms(400 + random() % 200), Work::new("upload").run(random())));
+        shutdown_requested().await;
+        let _ = job.await;
+    });
+    passes(|| async {
+        let _ = timeout(secs(60), shutdown_requested()).await;
+        let _ = timeout(ms(500), Work::new("flush").run(1)).await;
+        shutdown_requested().await;
+    });
+}
+
+#[test]
+fn a_stop_that_cancels_sooner_than_the_jobs_own_timeout_is_a_loss() {
+    breaks(Rule::WORK_CUT_OFF, || async {
+        let job = tokio::spawn(timeout(ms(500), Work::new("upload").run(1)));
+        shutdown_requested().await;
+        sleep(ms(200)).await;
+        job.abort();
+    });
+}
+
+#[test]
+fn work_that_the_exit_keeps_from_starting_is_lost() {
+    let flush = |awaits: bool| {
+        Search::new().run(move || async move {
+            let work = Work::new("flush");
+            shutdown_requested().await;
+            let flush = tokio::spawn(work.run(1));
+            if awaits {
+                flush.await.unwrap().unwrap();
+            }
+        })
+    };
+    assert!(flush(false).unwrap_broken(Rule::WORK_CUT_OFF).message.contains("about to start"));
+    flush(true).unwrap_passed();
+}
+
+#[test]
+fn a_program_that_always_ends_before_the_stop_is_noted_or_if_it_errs_no_pass() {
+    let ends = |result: Result<(), ()>| {
+        Search::new().run(move || async move {
+            let program = async {
+                let _ = timeout(ms(5), shutdown_requested()).await;
+                result
+            };
+            let _ = run_and_stop(program, || {}, secs(1)).await;
+        })
+    };
+    assert!(ends(Ok(())).unwrap_passed().caveats[0].contains("returned before the stop request"));
+    assert!(ends(Err(())).unwrap_broken(Rule::VACUOUS).message.contains("returned `Err` at 5ms"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Method, OnFailure, Proposer, Reach, Trial, coin_seed};
-use crate::model::{Coins, Digest, Directive, IdleWait, Names, Plan, Recording, Script, Violation};
+use crate::model::{Coins, Digest, EventRef, IdleWait, Kind, Millis, Names, Plan, Recording, Script, Shape, Violation};
 use crate::report::Failure;
 use crate::search::budget::{self, Budget};
 use crate::search::coverage::Coverage;
@@ -14,17 +14,25 @@ const FEWEST_RUNS: u64 = 9;
 const STEADY_RUNS: u64 = 200;
 const STEADY_WORK: u64 = 5000;
 const MOST_WORK: u64 = 300_000;
+const LONGEST_WAIT: Millis = 5000;
 
 /// With `story`, the script comes from a token: it aims for that very story, and a line that is gone is no failure.
 pub(crate) fn method(script: Script, story: Option<u16>) -> Method {
     Method::new(Reach::OneOrdering, move |settings, profile| {
-        let races = script
-            .directives()
-            .iter()
-            .any(|line| matches!(line, Directive::Pass(_) | Directive::Polls(_) | Directive::Settle));
-        let most = if races { Budget::of(profile).racing_replays } else { Budget::of(profile).replays };
+        let most = Budget::of(profile).replays;
         let (script, seed, is_steady) = (script.clone(), settings.seed, profile.repeats && story.is_none());
-        vec![Replay { script, story, seed, most, runs: 0, work: 0, followed: 0, first_story: None, is_steady }]
+        vec![Replay {
+            script,
+            story,
+            seed,
+            most,
+            runs: 0,
+            work: 0,
+            waited: 0,
+            followed: 0,
+            first_story: None,
+            is_steady,
+        }]
     })
 }
 
@@ -35,6 +43,8 @@ struct Replay {
     most: u64,
     runs: u64,
     work: u64,
+    /// The time that the runs took, where it was not ours to skip.
+    waited: Millis,
     /// The most lines that any run followed.
     followed: usize,
     first_story: Option<Digest>,
@@ -51,7 +61,11 @@ impl Proposer for Replay {
     fn next(&mut self, names: &mut Arc<Names>) -> Option<Trial> {
         let is_believed =
             self.is_steady && self.runs >= FEWEST_RUNS && (self.runs >= STEADY_RUNS || self.work >= STEADY_WORK);
-        if is_believed || self.runs >= self.most || self.work >= MOST_WORK {
+        if is_believed
+            || self.runs >= self.most
+            || self.work >= MOST_WORK
+            || (self.waited >= LONGEST_WAIT && self.runs >= 3)
+        {
             return None;
         }
         self.runs += 1;
@@ -71,6 +85,10 @@ impl Proposer for Replay {
         self.is_steady &= *self.first_story.get_or_insert(story) == story;
         self.followed = self.followed.max(run.plan.missed.unwrap_or(usize::MAX));
         self.work += budget::work(run);
+        self.waited += if run.profile.owns_clock { 0 } else { run.clock.now };
+        if self.runs == 1 {
+            self.script = self.script.directives().iter().map(|line| line.map(|event| retarget(event, run))).collect();
+        }
     }
 
     fn on_failure(&self, run: &Recording) -> OnFailure {
@@ -102,5 +120,16 @@ impl Proposer for Replay {
         }
         coverage.summary.notes.push("this replayed one ordering, and searched no others".into());
         Ok(())
+    }
+}
+
+/// A name may hold an id of the process that saved the script. Gives the one name that this run has in its place.
+fn retarget(event: &EventRef, run: &Recording) -> EventRef {
+    let had =
+        (0..).map(Kind).zip(&run.trace.counts).filter(|(_, counts)| counts.events + counts.steps + counts.choices > 0);
+    let had: Vec<&str> = had.map(|(kind, _)| run.names.of(kind)).collect();
+    match Vec::from_iter(had.iter().filter(|name| Shape::are_twins(&event.name, name)))[..] {
+        [twin] if !had.contains(&&*event.name) => EventRef { name: twin.to_string(), ..*event },
+        _ => event.clone(),
     }
 }

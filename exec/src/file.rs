@@ -34,7 +34,7 @@ pub fn judge(
             search::prepare(subject.clone(), lines(saved)).map_err(|error| saved.cases()[0].place.error(error))?;
         Ok(search::run(&exec, settings().set_by(saved), Sweep::All))
     };
-    Ok(Store::new(root, [title]).around(("exec", Some(&as_file(table)?)), replay, sweep)?)
+    Ok(Store::new(root, [title]).replay_then_search(("exec", Some(&as_file(table)?)), replay, sweep)?)
 }
 
 /// Makes the command that `table` describes ready to run.

@@ -107,7 +107,7 @@ impl Runner {
             let subject = self.subjects.prepare(saved, case, &Arc::new(SetUp::read(saved)?))?;
             Ok((subject.run)(self.search(saved, &name)))
         };
-        Store::new(&root, [&*stem, &case.subject]).around((&case.subject, Some(scenario)), replay, search)
+        Store::new(&root, [&*stem, &case.subject]).replay_then_search((&case.subject, Some(scenario)), replay, search)
     }
 
     fn search(&self, scenario: &Scenario, name: &str) -> Search {

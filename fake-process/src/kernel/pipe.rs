@@ -25,7 +25,7 @@ pub(super) struct Pipe {
     pages: VecDeque<usize>,
     /// How much of the first page has been read.
     offset: usize,
-    /// How many hold each [`End`].
+    /// How many hold each end.
     holders: [u32; 2],
     /// The end that the program holds.
     parents: Option<PipeEnd>,

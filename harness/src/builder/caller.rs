@@ -42,9 +42,9 @@ impl Caller {
     }
 
     /// Adds the token and the command that replay it.
-    pub(super) fn sign(&self, Counterexample { mut failure, story }: Counterexample) -> Failure {
+    pub(super) fn add_token(&self, Counterexample { mut failure, fingerprint }: Counterexample) -> Failure {
         if let Some(script) = failure.script.clone() {
-            let token = Token { script, test: self.digest(), story: story.short() }.to_string();
+            let token = Token { script, test: self.digest(), story: fingerprint.short() }.to_string();
             (failure.replay, failure.token) = (Some(self.command(&token)), Some(token));
         }
         failure

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
 use super::Search;
-use crate::hosts::tokio::fixture::{Fixtures, Steps};
+use crate::hosts::tokio::fixture::{Callbacks, Fixtures};
 use crate::model::Violation;
 use crate::report::{Failure, Outcome};
 
@@ -20,7 +20,10 @@ impl Search {
         T: Clone + Send + 'static,
         F: Future<Output = T> + 'static,
     {
-        Fixture { search: self, steps: Steps { set_up: Arc::new(move || Box::pin(set_up())), tear_down: Vec::new() } }
+        Fixture {
+            search: self,
+            callbacks: Callbacks { set_up: Arc::new(move || Box::pin(set_up())), tear_down: Vec::new() },
+        }
     }
 }
 
@@ -28,7 +31,7 @@ impl Search {
 #[must_use = "a search is made by `check` or `run`"]
 pub struct Fixture<T> {
     search: Search,
-    steps: Steps<T>,
+    callbacks: Callbacks<T>,
 }
 
 impl<T: Clone + Send + 'static> Fixture<T> {
@@ -40,7 +43,7 @@ impl<T: Clone + Send + 'static> Fixture<T> {
         mut self,
         tear_down: impl Fn(T) -> F + Send + Sync + 'static,
     ) -> Fixture<T> {
-        self.steps.tear_down.push(Arc::new(move |value| Box::pin(tear_down(value))));
+        self.callbacks.tear_down.push(Arc::new(move |value| Box::pin(tear_down(value))));
         self
     }
 
@@ -51,7 +54,7 @@ impl<T: Clone + Send + 'static> Fixture<T> {
 
     /// As [`Search::run`].
     pub fn run<F: Future<Output = ()>>(self, body: impl Fn(T) -> F + Send + Sync + 'static) -> Outcome {
-        let fixtures = Arc::new(Fixtures::new(self.steps, self.search.settings.blocked_after));
+        let fixtures = Arc::new(Fixtures::new(self.callbacks, self.search.settings.blocked_after));
         let shared = fixtures.clone();
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             self.search.on_tokio(Arc::new(move |attempt| shared.run(attempt, &body)))

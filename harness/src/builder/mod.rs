@@ -22,7 +22,7 @@ pub use overrides::{Failures, Overrides};
 
 use crate::file::Scenario;
 use crate::hosts::Hosts;
-use crate::hosts::tokio::{self as tokio_host, Program, TokioHost};
+use crate::hosts::tokio::{self as tokio_host, RunAttempt, TokioHost};
 use crate::model::{Printable, Rule, Script, Violation};
 use crate::report::{Failure, Outcome};
 use crate::search::proposers::{Method, exhaustive, replay};
@@ -48,7 +48,7 @@ pub fn check<F: Future<Output = ()>>(body: impl Fn() -> F + Send + Sync + 'stati
 pub struct Search {
     settings: Settings,
     /// With `None`, the paused clock.
-    host: Option<fn(Program) -> TokioHost>,
+    host: Option<fn(RunAttempt) -> TokioHost>,
     name: Option<String>,
     overrides: Option<Overrides>,
     failures: Option<Failures>,
@@ -174,7 +174,7 @@ impl Search {
         if file.replays() { search.replay(file.script().clone()) } else { search.script(file.script().clone()) }
     }
 
-    fn on_tokio(self, program: Program) -> Outcome {
+    fn on_tokio(self, program: RunAttempt) -> Outcome {
         if let Err(unsupported) = tokio_host::assumptions::check() {
             return Failure::from(unsupported).into();
         }
@@ -185,20 +185,24 @@ impl Search {
         })
     }
 
-    fn start(self, hosts: &dyn Fn(&Search) -> Hosts) -> Outcome {
+    fn start(self, hosts_for: &dyn Fn(&Search) -> Hosts) -> Outcome {
         let caller = Caller::identify(self.name.clone());
-        let overrides = match self.overrides.clone().map_or_else(Overrides::from_env, Ok) {
-            Ok(overrides) => overrides,
-            Err(cause) => return misuse(cause).into(),
-        };
-        persistence::around(&self, &caller, &overrides, &|search| {
-            let hosts = hosts(&search);
-            match search.resolve(&caller, &overrides).map(|settings| search::search(settings, &hosts)) {
-                Ok(Ok(summary)) => Outcome::Passed(summary),
-                Ok(Err(counterexample)) => caller.sign(*counterexample).into(),
-                Err(misuse) => Outcome::Failed(misuse),
-            }
-        })
+        match self.overrides.clone().map_or_else(Overrides::from_env, Ok) {
+            Ok(overrides) => persistence::with_files(&self, &caller, &overrides, &|search| {
+                search.make(hosts_for, &caller, &overrides)
+            }),
+            Err(cause) => misuse(cause).into(),
+        }
+    }
+
+    /// Makes this one search, or replay, and touches no file.
+    fn make(self, hosts_for: &dyn Fn(&Search) -> Hosts, caller: &Caller, overrides: &Overrides) -> Outcome {
+        let hosts = hosts_for(&self);
+        match self.resolve(caller, overrides).map(|settings| search::search(settings, &hosts)) {
+            Ok(Ok(summary)) => Outcome::Passed(summary),
+            Ok(Err(counterexample)) => caller.add_token(*counterexample).into(),
+            Err(misuse) => Outcome::Failed(misuse),
+        }
     }
 
     /// Applies the overrides, and refuses what cannot work.

@@ -9,7 +9,7 @@ use crate::report::destination::test_target;
 use crate::report::{Failure, Outcome, Page};
 
 /// Makes `search` through `run`, with its saved failures ahead of it and its page after it.
-pub(super) fn around(
+pub(super) fn with_files(
     search: &Search,
     caller: &Caller,
     overrides: &Overrides,
@@ -26,7 +26,9 @@ pub(super) fn around(
         return misuse(format!("WINDDOWN_HTML: {refusal}")).into();
     }
     let mut outcome = match store(search, caller, overrides) {
-        Some(store) => store.around((&title, None), replay, || run(search.clone())).unwrap_or_else(unreadable),
+        Some(store) => {
+            store.replay_then_search((&title, None), replay, || run(search.clone())).unwrap_or_else(unreadable)
+        }
         None => run(search.clone()),
     };
     if let Some(target) = page_target {

@@ -32,7 +32,7 @@ impl Store {
     /// Runs each saved file through `replay`. If none fails, makes the `search` and saves its failure.
     ///
     /// A file whose ordering can no longer happen fails the outcome, unless the search has a real failure to report.
-    pub fn around(
+    pub fn replay_then_search(
         &self,
         (subject, found_by): (&str, Option<&Scenario>),
         mut replay: impl FnMut(&Scenario) -> Result<Outcome, FileError>,

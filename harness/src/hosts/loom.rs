@@ -34,7 +34,7 @@ pub fn run(builder: &Builder, body: impl Fn() + Send + Sync + 'static) -> Result
     let last = host.run(&Context::default(), &Plan { with_text: true, ..Plan::following(Vec::new()) });
     let Executions { count, reached, .. } = &*host.executions.lock();
     Failure::of_standalone(&last)?;
-    match (last.findings.unmet(|kind| reached.contains(&kind)), host.panic) {
+    match (last.findings.goals.iter().find(|goal| !reached.contains(&goal.kind)), host.panic) {
         (Some(goal), _) => Err(Box::new(goal.otherwise.clone().into())),
         (None, Some(panic)) => resume_unwind(panic),
         (None, None) => Ok(*count),

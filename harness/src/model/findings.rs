@@ -46,11 +46,6 @@ impl Findings {
         self.goals.iter().any(|goal| goal.kind == kind)
     }
 
-    /// The first goal that the runs have not met.
-    pub(crate) fn unmet(&self, is_met: impl Fn(Kind) -> bool) -> Option<&Goal> {
-        self.goals.iter().find(|goal| !is_met(goal.kind))
-    }
-
     pub(crate) fn has_caveat(&self, caveat: &str) -> bool {
         self.caveats.iter().any(|known| known == caveat)
     }

@@ -2,6 +2,8 @@
 //!
 //! Without it, no run could be aimed at an event of another, and no failure could be replayed.
 
+use super::Names;
+
 /// The text around an id, up to the dot that begins the name of an event.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -30,10 +32,14 @@ impl Shape {
         (shape.id_in(one)? != shape.id_in(other)?).then_some(shape)
     }
 
-    /// The shape that a name such as `jobs-<id2>.reply` stands for.
-    pub(crate) fn marked_in(name: &str) -> Option<Shape> {
-        let (before, rest) = name.split_once("<id")?;
-        Some(Shape { before: before.into(), after: rest.split_once('>')?.1.split('.').next()?.into() })
+    /// The shapes that a name such as `jobs-<id2>.reply` stands for.
+    pub(crate) fn marked_in(name: &str) -> impl Iterator<Item = Shape> {
+        name.match_indices("<id").filter_map(|(start, _)| {
+            Some(Shape {
+                before: name[..start].into(),
+                after: name[start..].split_once('>')?.1.split('.').next()?.into(),
+            })
+        })
     }
 
     pub(crate) fn id_in<'a>(&self, name: &'a str) -> Option<&'a str> {
@@ -65,15 +71,17 @@ impl Shape {
 pub(crate) struct Ids(Vec<(Shape, String)>);
 
 impl Ids {
-    /// The name that stands for `name`, which has this shape.
-    pub(crate) fn replace(&mut self, shape: &Shape, name: &str) -> Option<String> {
+    /// The name that stands for `name`, if that holds any id.
+    pub(crate) fn steady(&mut self, name: &str, names: &Names) -> Option<String> {
+        let shape = names.shape_of(name)?;
         let id = shape.id_in(name)?;
         if !self.0.iter().any(|known| known.0 == *shape && known.1 == id) {
             self.0.push((shape.clone(), id.to_owned()));
         }
         let index = self.0.iter().filter(|known| known.0 == *shape).position(|known| known.1 == id)?;
         let number = if index == 0 { String::new() } else { (index + 1).to_string() };
-        Some(format!("{}<id{number}>{}", shape.before, &name[shape.before.len() + id.len()..]))
+        let steady = format!("{}<id{number}>{}", shape.before, &name[shape.before.len() + id.len()..]);
+        Some(self.steady(&steady, names).unwrap_or(steady))
     }
 
     /// The text without these ids, so that every run says the same.

@@ -19,7 +19,7 @@ mod time;
 mod token;
 mod trace;
 #[cfg(feature = "serde")]
-pub(crate) mod wire;
+mod wire;
 
 pub(crate) use deviations::*;
 pub(crate) use digest::*;
@@ -38,3 +38,5 @@ pub use text::*;
 pub use time::*;
 pub(crate) use token::*;
 pub use trace::*;
+#[cfg(feature = "serde")]
+pub(crate) use wire::millis as millis_serde;

@@ -155,20 +155,19 @@ impl Names {
         self.kinds[kind.index()].1.0
     }
 
-    /// The shapes of the names that hold a random id.
-    pub(crate) fn shapes(&self) -> &[Shape] {
-        &self.shapes
-    }
-
-    pub(crate) fn add_shape(self: &mut Arc<Self>, shape: Shape) {
-        if !self.shapes.contains(&shape) {
+    /// Says whether it is new.
+    pub(crate) fn add_shape(self: &mut Arc<Self>, shape: Shape) -> bool {
+        let is_new = !self.shapes.contains(&shape);
+        if is_new {
             let shapes = &mut Arc::make_mut(self).shapes;
             shapes.push(shape);
             shapes.sort_by_key(|shape| std::cmp::Reverse(shape.before.len() + shape.after.len()));
         }
+        is_new
     }
 
     pub(crate) fn shape_of(&self, name: &str) -> Option<&Shape> {
+        self.shapes.first()?;
         let spells_it =
             |line: &String| line.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
         self.shapes.iter().find(|shape| shape.id_in(name).is_some()).filter(|_| !self.spelled_out.iter().any(spells_it))
@@ -177,10 +176,9 @@ impl Names {
     /// A script that another process saved also tells which names hold ids.
     pub(crate) fn compile(self: &mut Arc<Self>, script: &Script) -> Vec<Op> {
         let mut key = |event: &EventRef| {
-            match Shape::marked_in(&event.name) {
-                Some(shape) => self.add_shape(shape),
-                None if self.spelled_out.contains(&event.name) => {}
-                None => Arc::make_mut(self).spelled_out.push(event.name.clone()),
+            Shape::marked_in(&event.name).for_each(|shape| _ = self.add_shape(shape));
+            if !self.spelled_out.contains(&event.name) && !event.name.contains("<id") {
+                Arc::make_mut(self).spelled_out.push(event.name.clone());
             }
             Key { kind: self.kind_named(&event.name), nth: event.nth.unwrap_or(0) }
         };

@@ -9,6 +9,8 @@ use super::{Effect, Expectation, Findings, Latency, Millis, Names, Op, Recording
 pub struct Context {
     pub(crate) names: Arc<Names>,
     pub(crate) findings: Arc<Findings>,
+    /// What control runs have shown to happen with no stop request too.
+    pub(crate) happens_anyway: Vec<Effect>,
     /// The user's script, which outranks every plan.
     pub(crate) script: Vec<Op>,
     pub(crate) expectations: Vec<Expectation>,
@@ -39,8 +41,6 @@ pub struct Plan {
     pub(crate) observe: Observe,
     /// Put words to the events, for a report.
     pub(crate) with_text: bool,
-    /// What a control run has shown to happen with no stop request too.
-    pub(crate) happens_anyway: Vec<Effect>,
 }
 
 /// How the coins fall that no script names.
@@ -64,7 +64,7 @@ pub(crate) enum IdleWait {
     Long,
 }
 
-/// Which of a run's moments are logged, for the search to build on. Logging makes a run about twice as dear.
+/// Which of a run's moments are logged, for the search to build on. Logging makes a run about twice as costly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Observe {
     Nothing,
@@ -87,8 +87,6 @@ impl Plan {
             stop_not_before: 0,
             observe: Observe::Nothing,
             with_text: false,
-
-            happens_anyway: Vec::new(),
         }
     }
 }

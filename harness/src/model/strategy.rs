@@ -72,7 +72,7 @@ pub(crate) struct Situation {
 pub(crate) enum Picks {
     Never,
     WhenIdle,
-    /// This is dearer, since every poll must be counted.
+    /// This is costlier, since every poll must be counted.
     Always,
 }
 

@@ -10,7 +10,7 @@ use crate::model::{Event, Kind, LogLine, Recording};
 #[non_exhaustive]
 pub struct Entry {
     /// When it happened, from the start of the run.
-    #[cfg_attr(feature = "serde", serde(rename = "time_ms", serialize_with = "crate::model::wire::millis::serialize"))]
+    #[cfg_attr(feature = "serde", serde(rename = "time_ms", with = "crate::model::millis_serde"))]
     pub time: Duration,
     /// What sort of line it is.
     pub kind: EntryKind,

@@ -15,22 +15,13 @@ pub struct Summary {
     /// How many of them saw the stop request.
     pub stopped_runs: u64,
     /// The earliest time at which a stop request landed.
-    #[cfg_attr(
-        feature = "serde",
-        serde(rename = "first_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
-    )]
+    #[cfg_attr(feature = "serde", serde(rename = "first_stop_ms", with = "crate::model::millis_serde"))]
     pub first_stop: Duration,
     /// The latest.
-    #[cfg_attr(
-        feature = "serde",
-        serde(rename = "last_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
-    )]
+    #[cfg_attr(feature = "serde", serde(rename = "last_stop_ms", with = "crate::model::millis_serde"))]
     pub last_stop: Duration,
     /// The longest time from the stop request to the end of the last bounded wait, or else of the test body.
-    #[cfg_attr(
-        feature = "serde",
-        serde(rename = "slowest_stop_ms", serialize_with = "crate::model::wire::millis::serialize")
-    )]
+    #[cfg_attr(feature = "serde", serde(rename = "slowest_stop_ms", with = "crate::model::millis_serde"))]
     pub slowest_stop: Duration,
     /// How many distinct moments the baseline run has.
     pub moments: u64,

@@ -32,7 +32,7 @@ const CHEAP: Budget = Budget {
     leaked_state: 2000,
 };
 
-const DEAR: Budget = Budget {
+const COSTLY: Budget = Budget {
     runs: Some(40),
     reruns: 3,
     most_reruns: 3,
@@ -47,8 +47,8 @@ impl Budget {
     pub(super) fn of(profile: &Profile) -> Budget {
         match profile.cost {
             Cost::Microseconds => CHEAP,
-            Cost::Milliseconds => DEAR,
-            Cost::Seconds => Budget { reruns: 1, shrinking: 0, replays: 3, ..DEAR },
+            Cost::Milliseconds => COSTLY,
+            Cost::Seconds => Budget { reruns: 1, shrinking: 0, replays: 3, ..COSTLY },
         }
     }
 }

@@ -32,7 +32,7 @@ pub(super) enum Rerun {
 }
 
 /// A failure under investigation, and the simplest run so far that shows it.
-pub(super) struct Case {
+pub(super) struct Investigation {
     best: Counterexample,
     has_text: bool,
     pub(super) deviations: Deviations,
@@ -53,13 +53,13 @@ pub(super) struct Case {
     last_work: u64,
 }
 
-impl Case {
-    pub(super) fn open(runner: &Runner<'_>, trial: &Trial, run: &Recording, reaction: OnFailure) -> Case {
+impl Investigation {
+    pub(super) fn open(runner: &Runner<'_>, trial: &Trial, run: &Recording, reaction: OnFailure) -> Investigation {
         let (deviations, is_excused) = (run.deviations(), load_explains(run));
         // These say that the test is wrong, and nothing of an ordering.
         let is_tests_fault =
             run.broken() == Some(Rule::MISUSE) || (run.broken() == Some(Rule::VACUOUS) && trial.number == 1);
-        let case = Case {
+        let case = Investigation {
             best: Counterexample::of(run, trial.number),
             has_text: run.with_text,
             size: size(run, &deviations),
@@ -73,7 +73,7 @@ impl Case {
             own_plan: (!run.profile.repeats && reaction != OnFailure::Shrink).then(|| trial.plan.clone()),
             idle_wait: run.idle_wait,
             stop_not_before: run.stopped_at().map_or(run.clock.now, |stop| stop.time) + 1,
-            last_work: runner.work() + MOST_WORK,
+            last_work: runner.spent + MOST_WORK,
         };
         *lock(&runner.status.best) = Some(case.best());
         case
@@ -81,12 +81,16 @@ impl Case {
 
     /// Says whether the failure stands.
     pub(super) fn confirm(&mut self, runner: &mut Runner<'_>) -> bool {
-        let (plan, story) =
-            (self.own_plan.clone().unwrap_or_else(|| self.plan(&self.deviations, Latency::default())), self.best.story);
+        let (plan, story) = (
+            self.own_plan.clone().unwrap_or_else(|| self.plan(&self.deviations, Latency::default())),
+            self.best.fingerprint,
+        );
         while self.wants_reruns {
             let (rerun, run) = self.rerun(runner, &plan);
-            // A thread that ends at just the wrong moment goes unnoticed in one run, but not in several.
-            if run.broken() == Some(Rule::UNSUPPORTED) {
+            // A thread that ends at just the wrong moment goes unnoticed in one run, but not in several. And load that
+            // explains one failure does not explain another.
+            let is_another = self.is_excused && rerun == Rerun::DidNotFail && run.failed() && !load_explains(&run);
+            if is_another || run.broken() == Some(Rule::UNSUPPORTED) {
                 self.best = Counterexample::of(&run, self.best.failure.runs);
                 return true;
             }
@@ -108,7 +112,7 @@ impl Case {
     }
 
     pub(super) fn may_work(&self, runner: &Runner<'_>) -> bool {
-        runner.work() < self.last_work
+        runner.spent < self.last_work
     }
 
     pub(super) fn plan(&self, deviations: &Deviations, latency: Latency) -> Plan {
@@ -121,7 +125,7 @@ impl Case {
 
     /// Makes the run, and keeps it if it is the simplest so far to break the rule.
     pub(super) fn rerun(&mut self, runner: &mut Runner<'_>, plan: &Plan) -> (Rerun, Recording) {
-        // Words are dear, so a run that can be had again gets them only once it has proved simpler.
+        // Words are costly, so a run that can be had again gets them only once it has proved simpler.
         if self.is_steady && self.has_text {
             let run = runner.run(plan);
             match self.compare(&run) {

@@ -13,8 +13,8 @@ use crate::model::{
 const RUNS: usize = 3;
 
 /// What the program also does with no stop request, if that covers something that the failed `run` put down to one.
-pub(super) fn excuses(run: &Recording, mut make: impl FnMut(&Plan) -> Recording) -> Option<Vec<Effect>> {
-    let stop = run.stopped_at().filter(|_| run.failed())?.time;
+pub(super) fn happens_anyway(run: &Recording, mut make: impl FnMut(&Plan) -> Recording) -> Option<Vec<Effect>> {
+    let stop = run.stopped_at()?.time;
     let blamed = || run.verdict.effects.iter().filter(|effect| effect.follows_stop);
     let timing =
         |step: &StepRecord| if let Status::Released { at } = step.status { Timing::At(at) } else { Timing::Latest };

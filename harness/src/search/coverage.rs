@@ -6,8 +6,8 @@ use std::time::Duration;
 use super::runner::Runner;
 use super::{Settings, Shard};
 use crate::model::{
-    Directive, Expectation, Findings, Kind, Millis, Names, Profile, Recording, Rule, TOKIO_SEED, Violation, listed,
-    nearest,
+    Directive, Expectation, Findings, Goal, Kind, Millis, Names, Profile, Recording, Rule, TOKIO_SEED, Violation,
+    listed, nearest,
 };
 use crate::report::{Count, Failure, Level, Summary};
 
@@ -70,8 +70,8 @@ impl Coverage {
     }
 
     /// Takes over the names and the findings of the runs.
-    pub(super) fn with(self, runner: &mut Runner<'_>) -> Coverage {
-        Coverage { names: runner.names().clone(), findings: runner.findings().clone(), ..self }
+    pub(super) fn with(self, runner: &Runner<'_>) -> Coverage {
+        Coverage { names: runner.context.names.clone(), findings: Findings::clone(&runner.context.findings), ..self }
     }
 
     /// Adds another worker's, whose kinds have other numbers.
@@ -146,17 +146,26 @@ impl Coverage {
         let searches = settings.method().searches();
         let is_due =
             |kind| searches || settings.expectations.contains(&Expectation::Reached(self.names.of(kind).into()));
-        let goal = self.findings.unmet(|kind| !is_due(kind) || self.runs_with(kind) > 0)?.clone();
-        match goal.otherwise {
-            unmet if unmet.rule != Rule::UNREACHED => Some(unmet),
-            unmet if settings.shard == Shard::WHOLE => Some(unmet.detail(self.alternatives(self.names.of(goal.kind)))),
-            unmet => {
-                self.findings
+        let unmet: Vec<Goal> = self
+            .findings
+            .goals
+            .iter()
+            .filter(|goal| is_due(goal.kind) && self.runs_with(goal.kind) == 0)
+            .cloned()
+            .collect();
+        for Goal { kind, otherwise } in unmet {
+            match otherwise.rule == Rule::UNREACHED {
+                false => return Some(otherwise),
+                true if settings.shard == Shard::WHOLE => {
+                    return Some(otherwise.detail(self.alternatives(self.names.of(kind))));
+                }
+                true => self
+                    .findings
                     .caveats
-                    .push(format!("{} in this shard; only an unsharded search can fail for that", unmet.message));
-                None
+                    .push(format!("{} in this shard; only an unsharded search can fail for that", otherwise.message)),
             }
         }
+        None
     }
 
     /// The first required line that no run followed, or that names something that no run had.

@@ -30,10 +30,10 @@ impl FirstRun {
     /// Makes the baseline run again, and describes what it can no longer do. `passed` is the search, if it has passed.
     pub(super) fn sign_of_leak(&self, runner: &mut Runner<'_>, passed: Option<&Coverage>) -> Option<String> {
         let most = if passed.is_some() { runner.budget.leaked_state } else { FEWEST_RERUNS };
-        let (baseline, last_work) = (Plan::following(Vec::new()), runner.work() + MOST_WORK);
+        let (baseline, last_work) = (Plan::following(Vec::new()), runner.spent + MOST_WORK);
         let sign = self.decline(&runner.run(&baseline), passed)?;
         for rerun in 1..most {
-            if rerun >= FEWEST_RERUNS && runner.work() >= last_work {
+            if rerun >= FEWEST_RERUNS && runner.spent >= last_work {
                 break;
             }
             // State gives the same sign every time, and chance does not.

@@ -20,10 +20,10 @@ pub(super) fn add(runner: &mut Runner<'_>, found: &mut Counterexample) {
     // Should one of these runs block, the failure is still reported.
     *lock(&runner.status.best) = Some(found.clone());
     // The failure's script holds all that the user's has pinned, and one of those lines may be the one to move.
-    runner.drop_users_script();
-    let last_work = runner.work() + MOST_WORK;
+    runner.context.script.clear();
+    let last_work = runner.spent + MOST_WORK;
     let observed = |ops| Plan { observe: Observe::Everything, ..Plan::following(ops) };
-    let ops = runner.names().compile(script);
+    let ops = runner.context.names.compile(script);
     let failing = runner.run(&Plan { with_text: true, idle_wait: IdleWait::Long, ..observed(ops) });
     let is_steady = story(&failing) == found.failure.story;
     let (own, stop_tick) = (failing.deviations(), failing.stopped_at().map_or(0, |stop| stop.tick));
@@ -44,7 +44,7 @@ pub(super) fn add(runner: &mut Runner<'_>, found: &mut Counterexample) {
 
     let mut best: Option<(usize, Passing)> = None;
     for candidate in candidates.iter().take(runner.budget.nearest_pass) {
-        if runner.work() >= last_work && best.is_some() || runner.work() >= last_work + 3 * MOST_WORK {
+        if runner.spent >= last_work && best.is_some() || runner.spent >= last_work + 3 * MOST_WORK {
             break;
         }
         let run = runner.run(&Plan { with_text: true, ..Plan::following(candidate.ops()) });

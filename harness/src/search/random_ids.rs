@@ -46,10 +46,7 @@ impl IdFinder {
             let sightings = self.sightings.entry(shape.clone()).or_default();
             sightings.push(actor);
             sightings.retain(|actor| !self.recurs[actor.0 as usize]);
-            if sightings.len() >= SIGHTINGS && !names.shapes().contains(&shape) {
-                names.add_shape(shape);
-                self.has_found = true;
-            }
+            self.has_found |= sightings.len() >= SIGHTINGS && names.add_shape(shape);
         }
     }
 }

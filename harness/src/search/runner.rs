@@ -8,7 +8,7 @@ use super::random_ids::IdFinder;
 use super::verdict::Counterexample;
 use super::{Settings, control};
 use crate::hosts::Host;
-use crate::model::{Context, Cost, Findings, Names, Plan, Profile, Recording};
+use crate::model::{Context, Cost, Plan, Profile, Recording};
 
 /// What the workers of one search share.
 pub(super) struct Team {
@@ -58,11 +58,12 @@ pub(super) struct Runner<'a> {
     pub(super) profile: Profile,
     pub(super) budget: Budget,
     host: Box<dyn Host + Send>,
-    context: Context,
-    ids: IdFinder,
+    pub(super) context: Context,
+    pub(super) ids: IdFinder,
     /// By kind, the most options that the search's [`KnownNames`](super::KnownNames) have heard of from this worker.
     told: Vec<usize>,
-    work: u64,
+    /// What the runs so far have cost.
+    pub(super) spent: u64,
 }
 
 impl<'a> Runner<'a> {
@@ -86,23 +87,28 @@ impl<'a> Runner<'a> {
             context,
             ids: IdFinder::default(),
             told: Vec::new(),
-            work: 0,
+            spent: 0,
         }
     }
 
-    /// Makes the run that `plan` asks for. If it fails for something that happens with no stop request too, that is
-    /// excused and the run is made again.
+    /// Makes the run that `plan` asks for. If it fails for something that happens with no stop request too, the run is made
+    /// again with that knowledge.
     pub(super) fn run(&mut self, plan: &Plan) -> Recording {
         let run = self.run_once(plan);
+        if !run.failed() {
+            return run;
+        }
         let script = std::mem::take(&mut self.context.script);
-        let excuses = control::excuses(&run, |control| self.run_once(control));
+        let own = control::happens_anyway(&run, |control| self.run_once(control));
         self.context.script = script;
-        excuses.map_or(run, |happens_anyway| self.run_once(&Plan { happens_anyway, ..plan.clone() }))
+        let Some(own) = own else { return run };
+        self.context.happens_anyway.extend(own);
+        self.run_once(plan)
     }
 
     fn run_once(&mut self, plan: &Plan) -> Recording {
         let mut run = self.host.run(&self.context, plan);
-        self.work += budget::work(&run);
+        self.spent += budget::work(&run);
         if let Some(known) = &self.settings.known_names {
             known.add(&run, &mut self.told);
         }
@@ -111,29 +117,8 @@ impl<'a> Runner<'a> {
         run
     }
 
-    /// What the runs so far have cost.
-    pub(super) fn work(&self) -> u64 {
-        self.work
-    }
-
-    pub(super) fn names(&mut self) -> &mut Arc<Names> {
-        &mut self.context.names
-    }
-
-    pub(super) fn findings(&self) -> &Findings {
-        &self.context.findings
-    }
-
     pub(super) fn caveat(&mut self, caveat: String) {
         Arc::make_mut(&mut self.context.findings).caveats.push(caveat);
-    }
-
-    pub(super) fn drop_users_script(&mut self) {
-        self.context.script.clear();
-    }
-
-    pub(super) fn has_found_random_ids(&self) -> bool {
-        self.ids.has_found
     }
 
     /// Says whether there were any.

@@ -1,6 +1,6 @@
 //! Cuts a confirmed failure down to the deviations that matter.
 
-use super::confirm::{Case, Rerun};
+use super::confirm::{Investigation, Rerun};
 use super::moments::distinct;
 use super::runner::Runner;
 use crate::model::{Chosen, Deviations, Key, Latency, Millis, Observe, Plan, Position, Release};
@@ -9,7 +9,7 @@ use crate::report::Recurrence;
 /// Where time is not ours to skip, a failing run that takes longer than this is not worth the wait.
 const LONGEST_WAIT: Millis = 2000;
 
-pub(super) fn shrink(case: &mut Case, runner: &mut Runner<'_>) {
+pub(super) fn shrink(case: &mut Investigation, runner: &mut Runner<'_>) {
     if case.recurrence.recurred == 0 || (!runner.profile.owns_clock && case.length > LONGEST_WAIT) {
         return;
     }
@@ -26,7 +26,7 @@ pub(super) fn shrink(case: &mut Case, runner: &mut Runner<'_>) {
 }
 
 struct Shrinker<'s, 'r> {
-    case: &'s mut Case,
+    case: &'s mut Investigation,
     runner: &'s mut Runner<'r>,
     runs_left: u32,
     /// With no coin in play, a second try of any of these could show nothing new.

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::confirm::Case;
+use super::confirm::Investigation;
 use super::coverage::Coverage;
 use super::leaked_state::FirstRun;
 use super::proposers::{OnFailure, Proposer, Trial};
@@ -16,7 +16,7 @@ use crate::report::Failure;
 const MOST_RETRIES: u32 = 8;
 
 /// The whole search of worker number `index`.
-pub(super) fn work(runner: &mut Runner<'_>, proposer: Box<dyn Proposer>, index: usize) -> Verdict {
+pub(super) fn run_worker(runner: &mut Runner<'_>, proposer: Box<dyn Proposer>, index: usize) -> Verdict {
     let mut verdict = run_trials(runner, proposer);
     // Names have turned out to hold random ids, so the runs so far were aimed at events that never came again.
     while runner.forget_runs_with_random_ids() {
@@ -34,18 +34,18 @@ pub(super) fn work(runner: &mut Runner<'_>, proposer: Box<dyn Proposer>, index: 
 
 fn run_trials(runner: &mut Runner<'_>, mut proposer: Box<dyn Proposer>) -> Verdict {
     let mut coverage = Coverage::new(&runner.profile);
-    let (mut first_run, mut next_best, mut again, mut retries) = (None, None, None, 0..MOST_RETRIES);
-    while let Some(trial) = again.take().or_else(|| proposer.next(runner.names())) {
+    let (mut first_run, mut fallback, mut retry, mut retries_left) = (None, None, None, MOST_RETRIES);
+    while let Some(trial) = retry.take().or_else(|| proposer.next(&mut runner.context.names)) {
         let beside_others = runner.team.share_machine();
-        if !runner.team.needs(trial.number) || runner.has_found_random_ids() {
+        if !runner.team.needs(trial.number) || runner.ids.has_found {
             return Verdict::Clean(Box::new(coverage.with(runner)));
         }
         runner.status.run.store(trial.number, Relaxed);
         let run = runner.run(&trial.plan);
         drop(beside_others);
 
-        let signed = |mut found: Counterexample| {
-            proposer.sign(&mut found.failure, &run);
+        let annotated = |mut found: Counterexample| {
+            proposer.annotate(&mut found.failure, &run);
             Box::new(found)
         };
         match run.failed().then(|| proposer.on_failure(&run)) {
@@ -55,19 +55,20 @@ fn run_trials(runner: &mut Runner<'_>, mut proposer: Box<dyn Proposer>) -> Verdi
             }
             Some(OnFailure::Ignore) => {}
             Some(OnFailure::KeepLooking) => {
-                next_best = next_best.or_else(|| Some(signed(Counterexample::of(&run, trial.number))))
+                fallback = fallback.or_else(|| Some(annotated(Counterexample::of(&run, trial.number))))
             }
             Some(reaction) => match investigate(runner, &trial, &run, reaction, first_run.as_ref()) {
-                Some(found) => return Verdict::Failed(signed(found)),
+                Some(found) => return Verdict::Failed(annotated(found)),
+                None if retries_left == 0 => {}
                 None => {
-                    again = retries.next().map(|_| trial);
+                    (retry, retries_left) = (Some(trial), retries_left - 1);
                     continue;
                 }
             },
         }
         proposer.learn(&run);
     }
-    if let Some(found) = next_best {
+    if let Some(found) = fallback {
         return Verdict::Failed(found);
     }
     let mut coverage = coverage.with(runner);
@@ -92,7 +93,7 @@ fn investigate(
     if !runner.team.needs(trial.number) {
         return None;
     }
-    let mut case = Case::open(runner, trial, run, reaction);
+    let mut case = Investigation::open(runner, trial, run, reaction);
     // Reruns would only show the state that has leaked.
     let leak = first_run.and_then(|first| first.sign_of_leak(runner, None));
     if leak.is_none() && !case.confirm(runner) {

@@ -8,13 +8,13 @@ use crate::report::Failure;
 #[derive(Clone)]
 pub(crate) struct Counterexample {
     pub(crate) failure: Failure,
-    pub(crate) story: Digest,
+    pub(crate) fingerprint: Digest,
 }
 
 impl Counterexample {
     /// `run` is the search's run of this number, or a simpler one that fails alike.
     pub(super) fn of(run: &Recording, number: u64) -> Counterexample {
-        Counterexample { failure: Failure { runs: number, ..Failure::of_run(run) }, story: run.fingerprint() }
+        Counterexample { failure: Failure { runs: number, ..Failure::of_run(run) }, fingerprint: run.fingerprint() }
     }
 }
 
@@ -39,6 +39,6 @@ impl Verdict {
 /// A failure of the search as a whole, which no one run shows.
 impl From<Failure> for Box<Counterexample> {
     fn from(failure: Failure) -> Self {
-        Box::new(Counterexample { failure, story: Digest::EMPTY })
+        Box::new(Counterexample { failure, fingerprint: Digest::EMPTY })
     }
 }

@@ -36,7 +36,7 @@ pub(crate) fn search(mut settings: Settings, hosts: &Hosts) -> Result<Summary, B
         let (settings, team, report) = (settings.clone(), team.clone(), report.clone());
         let work = move || {
             // The host is dropped first, so what the test body captured is the caller's again when it has the verdict.
-            let work = || trials::work(&mut Runner::new(&settings, host, &team, &status), proposer, index);
+            let work = || trials::run_worker(&mut Runner::new(&settings, host, &team, &status), proposer, index);
             drop(report.send((index, catch_unwind(AssertUnwindSafe(work)))));
         };
         static STARTED: AtomicU64 = AtomicU64::new(0);
@@ -80,8 +80,8 @@ impl Worker {
             let seen = lock(&self.status.best).take();
             let blocked = || monitor.give_up(limit).map(|run| Counterexample::of(&run, self.status.run.load(Relaxed)));
             self.verdict = seen.or_else(blocked).map(|found| Verdict::Failed(Box::new(found)));
-            // The thread cannot be ended. It is left behind, and makes no further run if it ever wakes.
-            team.end_after(0);
+            // The thread cannot be ended. It is left behind, and starts no further run if it ever wakes.
+            self.verdict.iter().for_each(|_| team.end_after(self.status.run.load(Relaxed)));
         }
     }
 }

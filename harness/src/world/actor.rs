@@ -130,7 +130,7 @@ impl Actor {
     pub fn require(&self, event: &'static str, otherwise: impl FnOnce() -> Violation) {
         let new = self.world.with(|state| {
             let kind = state.kind(self.id, event);
-            (!state.given.findings.has_goal(kind) && !state.record.findings.has_goal(kind)).then_some(kind)
+            (!state.known.has_goal(kind) && !state.record.findings.has_goal(kind)).then_some(kind)
         });
         if let Some(kind) = new {
             let otherwise = otherwise();
@@ -153,8 +153,9 @@ impl Actor {
             let (time, follows_stop) = (state.record.clock.now, state.record.stop.is_some());
             let effect =
                 Effect { kind: state.kind(self.id, ""), time, age: time.saturating_sub(millis(since)), follows_stop };
-            state.record.verdict.effects.push(effect);
-            follows_stop && !state.given.happens_anyway.iter().any(|own| own.covers(&effect))
+            let is_own = follows_stop && state.happens_anyway.iter().any(|own| own.covers(&effect));
+            state.record.verdict.effects.extend((!is_own).then_some(effect));
+            follows_stop && !is_own
         })
     }
 }

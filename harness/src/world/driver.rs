@@ -162,6 +162,7 @@ impl Driver {
 
     /// Gives the last hooks their turn. Nothing that happens afterwards counts.
     pub fn finish(&self) {
+        self.0.with(|state| state.record.verdict.violations.extend(state.bounds.overrun()));
         if self.0.is_dropping_tasks() {
             self.judge(Stage::Dropped);
         }

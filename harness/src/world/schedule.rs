@@ -120,7 +120,7 @@ impl State {
         self.observer.is_on(&self.record)
             || self.steering.is_scripted(&self.record)
             || self.must_cut_io()
-            || self.given.without_fast_paths
+            || self.host.without_fast_paths
     }
 
     /// A leftover task may open a real connection in any poll.

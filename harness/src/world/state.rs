@@ -102,6 +102,7 @@ pub(super) struct HostLink {
     pub(super) wants_every_boundary: bool,
     /// It is to count polls until the tasks are idle, which tells a spinning task from a blocked thread.
     pub(super) seems_stuck: bool,
+    pub(super) without_fast_paths: bool,
     /// A reading of a clock that also moves during polls, and the run's time at it.
     pub(super) origin: Option<(Instant, Millis)>,
     /// Its timers wake it at multiples of this, with nothing to do.
@@ -116,16 +117,10 @@ impl HostLink {
     }
 }
 
-/// What the search knew, and asked, before the run.
-pub(super) struct Given {
-    pub(super) findings: Arc<Findings>,
-
-    pub(super) happens_anyway: Vec<Effect>,
-    pub(super) without_fast_paths: bool,
-}
-
 pub(super) struct State {
-    pub(super) given: Given,
+    /// What the search knew before the run.
+    pub(super) known: Arc<Findings>,
+    pub(super) happens_anyway: Vec<Effect>,
     /// What has happened so far. The parts below add theirs at the end.
     pub(super) record: Recording,
     pub(super) program: Program,
@@ -143,12 +138,8 @@ pub(super) struct State {
 impl State {
     pub(super) fn new(profile: Profile, context: &Context, plan: &Plan) -> Box<State> {
         let mut state = Box::new(State {
-            given: Given {
-                findings: context.findings.clone(),
-
-                happens_anyway: plan.happens_anyway.clone(),
-                without_fast_paths: context.without_fast_paths,
-            },
+            known: context.findings.clone(),
+            happens_anyway: context.happens_anyway.clone(),
             record: Recording::new(profile, context, plan),
             program: Program::default(),
             agenda: Agenda::new(),
@@ -159,7 +150,7 @@ impl State {
             observer: Observer::new(plan.observe),
             ids: Ids::default(),
             attachments: Attachments::default(),
-            host: HostLink::default(),
+            host: HostLink { without_fast_paths: context.without_fast_paths, ..HostLink::default() },
         });
         state.record_quietly(Kind::START, Details::new(ActorId::TEST));
         let stop = state.new_step(Kind::STOP, Window::ANY_TIME, false);
@@ -203,8 +194,7 @@ impl State {
 
     pub(super) fn actor(&mut self, name: &str) -> (ActorId, Arc<str>) {
         let names = &mut self.record.names;
-        let shape = if names.shapes().is_empty() { None } else { names.shape_of(name) };
-        let known = match shape.and_then(|shape| self.ids.replace(shape, name)) {
+        let known = match self.ids.steady(name, names) {
             Some(steady) => (names.actor(&steady).0, name.into()),
             None => names.actor(name),
         };

@@ -111,7 +111,9 @@ impl Drop for Deadline {
     fn drop(&mut self) {
         let Some(slot) = self.slot else { return };
         self.world.with(|state| {
-            state.bounds.remove(slot);
+            state.catch_up();
+            let counts = !state.has_exited() && state.is_live() && state.host.origin.is_some();
+            state.bounds.remove(slot, if counts { state.record.clock.now } else { 0 });
             if let (false, Some(stop)) = (state.has_exited(), &mut state.record.stop) {
                 stop.finished = Some(state.record.clock.now);
                 state.program.milestone = state.record.clock.read();

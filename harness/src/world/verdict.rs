@@ -27,7 +27,7 @@ impl World {
     pub fn caveat(&self, caveat: &str) {
         self.with(|state| {
             let caveat = state.ids.mask(caveat);
-            if !state.given.findings.has_caveat(&caveat) && !state.record.findings.has_caveat(&caveat) {
+            if !state.known.has_caveat(&caveat) && !state.record.findings.has_caveat(&caveat) {
                 state.record.findings.caveats.push(caveat.into_owned());
             }
         });
@@ -36,9 +36,7 @@ impl World {
     /// Offers a measurement to the summary, which keeps the longest of each name. `detail` follows the time there,
     /// and is made only for a new worst case.
     pub fn worst(&self, name: &str, time: Duration, detail: impl FnOnce() -> String) {
-        if self
-            .with(|state| !state.given.findings.has_as_bad(name, time) && !state.record.findings.has_as_bad(name, time))
-        {
+        if self.with(|state| !state.known.has_as_bad(name, time) && !state.record.findings.has_as_bad(name, time)) {
             let worst = vec![Worst { name: name.to_owned(), time, detail: detail() }];
             self.with(|state| state.record.findings.merge(Findings { worst, ..Findings::default() }));
         }

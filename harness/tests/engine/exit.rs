@@ -90,3 +90,25 @@ fn a_leftover_cures_nothing_that_a_tear_down_checks() {
 fn a_leftover_still_shows_a_use_after_close_beside_a_tear_down() {
     write_at_the_stop(true, true).unwrap_broken(Rule::USE_AFTER_CLOSE);
 }
+
+#[test]
+fn a_panic_in_the_last_judgement_is_reported() {
+    let failure = breaks(Rule::PANIC, || async {
+        World::current().on(Stage::Dropped, || panic!("left a lock file"));
+        shutdown_requested().await;
+    });
+    assert!(failure.message.ends_with("left a lock file"), "{failure}");
+}
+
+#[test]
+fn a_tear_downs_failure_is_not_hidden_by_the_set_up_that_trips_over_it() {
+    let set_ups = Counter::default();
+    let set_up = move || {
+        set_ups.add();
+        assert_eq!(set_ups.get(), 1);
+        async {}
+    };
+    let outcome =
+        Search::new().set_up(set_up).tear_down(async |()| panic!("not flushed")).run(|()| shutdown_requested());
+    assert_eq!(outcome.unwrap_broken(Rule::SET_UP).also[0].rule, Rule::TEAR_DOWN);
+}

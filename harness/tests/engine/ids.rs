@@ -86,9 +86,10 @@ fn a_rare_lifetime_is_not_taken_for_state_that_survives() {
 
 #[test]
 fn an_id_may_be_short_glued_to_a_word_or_one_of_two() {
-    let names: [fn() -> String; 3] = [
+    let names: [fn() -> String; 4] = [
         || format!("jobs-{:04x}", random() as u16),
         || format!("jobs{:x}", random()),
+        || format!("inbox.{:x}.{:x}", random(), random()),
         || format!("user {:x} order {:x}", random(), random()),
     ];
     for name in names {

@@ -108,3 +108,15 @@ fn starved<R>(work: impl FnOnce() -> R) -> R {
         result
     })
 }
+
+#[test]
+fn a_bound_is_missed_by_a_last_poll_that_blocks() {
+    let blocks_for = |time| {
+        Search::new().real_time().runs(1).run(move || async move {
+            shutdown_requested().await;
+            stops_within(ms(200), async { std::thread::sleep(time) }).await;
+        })
+    };
+    blocks_for(ms(600)).unwrap_broken(winddown_harness::Rule::OVERRUN);
+    blocks_for(ms(1)).unwrap_passed();
+}

@@ -17,26 +17,16 @@ use crate::world::Driver;
 
 pub(crate) struct Attempt<'a> {
     pub(super) profile: Profile,
-    context: &'a Context,
-    plan: &'a Plan,
-    monitor: &'a Monitor,
-    spin: SpinPolicy,
+    pub(super) context: &'a Context,
+    pub(super) plan: &'a Plan,
+    pub(super) monitor: &'a Monitor,
+    pub(super) spin: SpinPolicy,
     /// The run spun. Under [`SpinPolicy::Unexpected`] it was abandoned; otherwise its clock was forced.
     pub(super) spun: bool,
     pub(super) leftovers: Leftovers,
 }
 
-impl<'a> Attempt<'a> {
-    pub(super) fn new(
-        profile: Profile,
-        context: &'a Context,
-        plan: &'a Plan,
-        monitor: &'a Monitor,
-        spin: SpinPolicy,
-    ) -> Self {
-        Attempt { profile, context, plan, monitor, spin, spun: false, leftovers: Leftovers::MayRun }
-    }
-
+impl Attempt<'_> {
     pub(crate) fn run<F: Future<Output = ()>>(&mut self, body: impl Fn() -> F) -> Recording {
         let driver = Driver::start(self.profile, self.context, self.plan, thread::HOOKS);
         self.monitor.watch(Some(&driver));
@@ -64,7 +54,8 @@ impl<'a> Attempt<'a> {
         self.leftovers = body.leftovers;
         if world.is_dropping_tasks() {
             drop(runtime);
-            return driver.finish();
+            // The panic hook turns the panic of a last check into the failure.
+            return drop(catch_unwind(AssertUnwindSafe(|| driver.finish())));
         }
 
         // The run has failed or been given up. What is left of the program can still help to explain that.
@@ -76,9 +67,9 @@ impl<'a> Attempt<'a> {
         }
         driver.finish();
         let is_pending = !body.has_returned();
-        stuck::report(driver, &runtime, is_pending.then_some(&mut |cx| body.poll_for_report(cx)));
+        stuck::report(driver, &runtime, is_pending.then_some(&mut |cx| _ = body.future.as_mut().poll_or_empty(cx)));
         let _inside = runtime.enter();
-        drop(catch_unwind(AssertUnwindSafe(|| body.drop_future())));
+        drop(catch_unwind(AssertUnwindSafe(|| body.future.as_mut().empty())));
     }
 
     fn block_on(&mut self, runtime: &Runtime, driver: &Driver, body: &mut Body<'_>) -> End {

@@ -2,7 +2,7 @@
 //!
 //! With `event_interval(1)`, the `block_on` future runs between any two task polls if it has been woken. tokio's park
 //! hook marks the moment when every task waits, and its unpark hook the one after the clock has jumped. A pass
-//! of tokio's loop is the dearest part of a run, so the hooks do all that needs no task to be polled.
+//! of tokio's loop is the costliest part of a run, so the hooks do all that needs no task to be polled.
 
 use std::cell::{OnceCell, RefCell};
 use std::future::Future;
@@ -50,7 +50,7 @@ impl End {
 #[derive(Clone, Copy)]
 enum Rest {
     None,
-    /// The world has said to wait, and has not woken the driver since. tokio often parks twice before it jumps.
+    /// The world has said to wait, and has not woken `block_on` since. tokio often parks twice before it jumps.
     Waiting,
     /// A step has just been released. tokio runs a task if the step woke one, and otherwise jumps with no further park.
     Skipping,
@@ -160,12 +160,12 @@ impl EventLoop {
         }
         self.rest = Rest::None;
         let is_wanted = self.set_clock(reading);
-        let needs_driver = match self.spin.policy {
+        let needs_block_on = match self.spin.policy {
             SpinPolicy::Unexpected if is_wanted && self.may_skip_parks() => self.show_busy(),
             SpinPolicy::Unexpected => is_wanted,
             SpinPolicy::Eager | SpinPolicy::Careful => true,
         };
-        if needs_driver {
+        if needs_block_on {
             self.waker.wake_by_ref();
         }
     }
@@ -316,7 +316,7 @@ impl EventLoop {
         }
     }
 
-    /// Releases what is due, for as long as no task can have been woken. Gives `None` if the driver must take over.
+    /// Releases what is due, for as long as no task can have been woken. Gives `None` if the `block_on` future must take over.
     fn act_until_rest(&mut self) -> Option<(Rest, Millis)> {
         let mut boundary = Boundary::Idle;
         loop {

@@ -24,14 +24,14 @@ use crate::model::{Brief, Recording, Rule, Shared, Violation};
 type TearDown<T> = Arc<dyn Fn(T) -> Local<()> + Send + Sync>;
 type Local<T> = Pin<Box<dyn Future<Output = T>>>;
 
-pub(crate) struct Steps<T> {
+pub(crate) struct Callbacks<T> {
     pub(crate) set_up: Arc<dyn Fn() -> Local<T> + Send + Sync>,
     pub(crate) tear_down: Vec<TearDown<T>>,
 }
 
 /// The fixtures of one search. Trouble with one ends the whole search, by a panic that carries the [`Violation`].
 pub(crate) struct Fixtures<T> {
-    steps: Steps<T>,
+    callbacks: Callbacks<T>,
     /// For a set-up or a tear-down.
     limit: Duration,
     state: Shared<InUse>,
@@ -53,23 +53,20 @@ struct FixtureThread {
 }
 
 impl<T: Clone + Send + 'static> Fixtures<T> {
-    pub(crate) fn new(steps: Steps<T>, limit: Duration) -> Fixtures<T> {
-        Fixtures { steps, limit, state: Shared::default() }
+    pub(crate) fn new(callbacks: Callbacks<T>, limit: Duration) -> Fixtures<T> {
+        Fixtures { callbacks, limit, state: Shared::default() }
     }
 
     /// A leftover task could cure, in a file or in memory, what a tear-down is there to find. So the tear-down judges a
     /// run with no poll after the exit, and if another check wants to see those tasks, the run is made again for it.
     pub(crate) fn run<F: Future<Output = ()>>(&self, attempt: &mut Attempt<'_>, body: &impl Fn(T) -> F) -> Recording {
-        if !self.steps.tear_down.is_empty() {
-            attempt.leftovers = Leftovers::MustNotRun;
-            let (mut run, panics) = self.around(attempt, body);
-            run.verdict.violations.extend(panics);
-            if run.failed() || attempt.leftovers != Leftovers::Unseen {
-                return run;
-            }
-            attempt.leftovers = Leftovers::MayRun;
+        attempt.leftovers = if self.callbacks.tear_down.is_empty() { Leftovers::MayRun } else { Leftovers::MustNotRun };
+        let run = self.with_fixture(attempt, body);
+        if run.failed() || attempt.leftovers != Leftovers::Unseen {
+            return run;
         }
-        self.around(attempt, body).0
+        attempt.leftovers = Leftovers::MayRun;
+        self.with_fixture(attempt, body)
     }
 
     /// Tears down what a blocked run never came back for. Gives the first failure that any run had.
@@ -80,12 +77,7 @@ impl<T: Clone + Send + 'static> Fixtures<T> {
         failed
     }
 
-    /// Gives the run, and the panics of its tear-downs.
-    fn around<F: Future<Output = ()>>(
-        &self,
-        attempt: &mut Attempt<'_>,
-        body: &impl Fn(T) -> F,
-    ) -> (Recording, Vec<Violation>) {
+    fn with_fixture<F: Future<Output = ()>>(&self, attempt: &mut Attempt<'_>, body: &impl Fn(T) -> F) -> Recording {
         let (worker, mut state) = (std::thread::current().id(), self.state.lock());
         if state.closed {
             // Another worker's set-up has ended the search.
@@ -98,12 +90,15 @@ impl<T: Clone + Send + 'static> Fixtures<T> {
             .recv_timeout(self.limit)
             .unwrap_or_else(|_| Err(self.overdue("set-up")))
             .unwrap_or_else(|why| abandon(why));
-        let run = attempt.run(move || body(value.clone()));
+        let mut run = attempt.run(move || body(value.clone()));
+        let thread = self.state.lock().threads.remove(&worker);
+        let torn_down = thread.map_or(Ok(Vec::new()), |thread| self.tear_down(thread));
+        if attempt.leftovers != Leftovers::MayRun {
+            run.verdict.violations.extend(torn_down.iter().flatten().cloned());
+        }
         let mut state = self.state.lock();
         state.failed = state.failed.take().or_else(|| run.verdict.violations.first().cloned());
-        let thread = state.threads.remove(&worker);
-        drop(state);
-        (run, thread.map_or(Ok(Vec::new()), |thread| self.tear_down(thread)).unwrap_or_else(|why| abandon(why)))
+        torn_down.map_or_else(|why| abandon(why), |_| run)
     }
 
     fn tear_down(&self, thread: FixtureThread) -> Result<Vec<Violation>, Violation> {
@@ -117,7 +112,7 @@ impl<T: Clone + Send + 'static> Fixtures<T> {
     }
 
     fn start(&self, has_io: bool) -> (Receiver<Result<T, Violation>>, FixtureThread) {
-        let (set_up, tear_down) = (self.steps.set_up.clone(), self.steps.tear_down.clone());
+        let (set_up, tear_down) = (self.callbacks.set_up.clone(), self.callbacks.tear_down.clone());
         let ((give, ready), (report, panics)) = (mpsc::channel(), mpsc::channel());
         let (run_is_over, over) = oneshot::channel::<()>();
         let work = move || {

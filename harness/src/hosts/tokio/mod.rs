@@ -32,16 +32,17 @@ use std::sync::Arc;
 pub(crate) use attempt::Attempt;
 pub(super) use real_clock::UNPAUSED;
 use spin::SpinPolicy;
+use test_body::Leftovers;
 
 use super::{Host, Monitor};
 use crate::model::{Context, Plan, Profile, Recording};
 
 /// Gives an attempt its test body, and whatever set-up that has.
-pub(crate) type Program = Arc<dyn Fn(&mut Attempt<'_>) -> Recording + Send + Sync>;
+pub(crate) type RunAttempt = Arc<dyn Fn(&mut Attempt<'_>) -> Recording + Send + Sync>;
 
 pub(crate) struct TokioHost {
     profile: Profile,
-    program: Program,
+    program: RunAttempt,
     monitor: Monitor,
     /// It lasts from run to run, since a program that has spun will again.
     spin: SpinPolicy,
@@ -49,12 +50,12 @@ pub(crate) struct TokioHost {
 }
 
 /// The default host: a paused clock, which jumps whenever every task waits.
-pub(crate) fn paused(program: Program) -> TokioHost {
+pub(crate) fn paused(program: RunAttempt) -> TokioHost {
     TokioHost::new(Profile::SIMULATED, program)
 }
 
 impl TokioHost {
-    fn new(profile: Profile, program: Program) -> TokioHost {
+    fn new(profile: Profile, program: RunAttempt) -> TokioHost {
         TokioHost {
             profile,
             program,
@@ -74,7 +75,8 @@ impl Host for TokioHost {
     fn run(&mut self, context: &Context, plan: &Plan) -> Recording {
         let mut is_confirming = false;
         loop {
-            let mut attempt = Attempt::new(self.profile, context, plan, &self.monitor, self.spin);
+            let (profile, monitor, spin, leftovers) = (self.profile, &self.monitor, self.spin, Leftovers::MayRun);
+            let mut attempt = Attempt { profile, context, plan, monitor, spin, spun: false, leftovers };
             let run = (self.program)(&mut attempt);
             self.spin = match self.spin {
                 SpinPolicy::Unexpected if attempt.spun => SpinPolicy::Eager,

@@ -1,6 +1,6 @@
 //! The test body on tokio's real clock, with real sockets.
 
-use super::{Program, TokioHost};
+use super::{RunAttempt, TokioHost};
 use crate::model::{Cost, IdleLimit, Limits, Profile};
 
 /// How a test asks for this host, for the messages of what cannot run under the paused clock.
@@ -21,6 +21,6 @@ const PROFILE: Profile = Profile {
     },
 };
 
-pub(crate) fn host(program: Program) -> TokioHost {
+pub(crate) fn host(program: RunAttempt) -> TokioHost {
     TokioHost::new(PROFILE, program)
 }

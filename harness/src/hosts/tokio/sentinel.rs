@@ -1,4 +1,4 @@
-//! Tells, on stable tokio, whether a task ran between two polls of the driver.
+//! Tells, on stable tokio, whether a task ran between two polls of the `block_on` future.
 //!
 //! The sentinel is a task that does nothing. While it is queued, each pass of tokio's loop polls exactly one task:
 //! the sentinel or one of the program's. If it comes up straight after being queued, nothing else was runnable.

@@ -38,7 +38,7 @@ pub(super) enum Leftovers {
 
 /// The test body. It is no task, so it need not be `Send`, and the search decides its turn.
 pub(super) struct Body<'a> {
-    future: Pin<&'a mut dyn Slot>,
+    pub(super) future: Pin<&'a mut dyn Slot>,
     actor: Actor,
     signal: Arc<BodySignal>,
     waker: Waker,
@@ -111,14 +111,6 @@ impl<'a> Body<'a> {
 
     pub(super) fn was_woken_from_outside(&self) -> bool {
         self.signal.from_outside.load(Relaxed)
-    }
-
-    pub(super) fn poll_for_report(&mut self, cx: &mut Context<'_>) {
-        self.future.as_mut().poll_or_empty(cx);
-    }
-
-    pub(super) fn drop_future(&mut self) {
-        self.future.as_mut().empty();
     }
 
     pub(super) fn has_returned(&self) -> bool {

@@ -9,7 +9,7 @@ use crate::search::budget::Budget;
 use crate::search::{KnownNames, Shard};
 
 pub(crate) fn method(known: KnownNames) -> Method {
-    Method::new(Reach::OneOrdering, move |settings, profile| {
+    Method::new(Reach::Few, move |settings, profile| {
         let search = DefaultSearch::new(settings, profile, Shard::WHOLE);
         vec![Discovery { search, known: known.clone(), most: Budget::of(profile).discovery }]
     })

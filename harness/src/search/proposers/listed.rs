@@ -97,7 +97,7 @@ impl Proposer for Listed {
     }
 
     /// The run's own deviations would tie the stop request to whatever event came last, and to the time since.
-    fn sign(&self, failure: &mut Failure, _: &Recording) {
+    fn annotate(&self, failure: &mut Failure, _: &Recording) {
         let meant = self.latest.as_ref().and_then(|latest| joined(&self.queue.users_script, &latest.script));
         failure.script = meant.or(failure.script.take());
     }

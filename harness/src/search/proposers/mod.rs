@@ -23,7 +23,7 @@ pub(crate) trait Proposer: Send {
     /// The next run to make, or `None` when the search is over. `names` is for compiling a script.
     fn next(&mut self, names: &mut Arc<Names>) -> Option<Trial>;
 
-    /// Takes in the run of the latest trial.
+    /// Takes in the run of the latest trial, unless its failure ends the search or a busy machine has it made again.
     fn learn(&mut self, run: &Recording);
 
     /// What the loop is to do with the latest run, which has failed.
@@ -32,7 +32,7 @@ pub(crate) trait Proposer: Send {
     }
 
     /// Adds what only the proposer knows to the failure that `run` first showed.
-    fn sign(&self, _failure: &mut Failure, _run: &Recording) {}
+    fn annotate(&self, _failure: &mut Failure, _run: &Recording) {}
 
     /// Adds what only the proposer knows to the summary, or says why the search is no pass.
     fn conclude(&self, _coverage: &mut Coverage) -> Result<(), Violation> {
@@ -77,8 +77,8 @@ enum Reach {
     Sample,
     /// All within some bounds.
     Whole,
-    /// Those of one ordering.
-    OneOrdering,
+    /// A few that serve some other end, such as a replay.
+    Few,
 }
 
 type Start = dyn Fn(&Settings, &Profile) -> Vec<Box<dyn Proposer>> + Send + Sync;
@@ -103,7 +103,7 @@ impl Method {
 
     /// Whether it looks for a failure among many orderings.
     pub(crate) fn searches(&self) -> bool {
-        self.reach != Reach::OneOrdering
+        self.reach != Reach::Few
     }
 
     pub(super) fn is_divisible(&self) -> bool {

@@ -92,7 +92,7 @@ impl Strategy for Perturbed {
 }
 
 pub(crate) fn method(perturbations: Vec<Perturbation>) -> Method {
-    Method::new(Reach::OneOrdering, move |_, _| {
+    Method::new(Reach::Few, move |_, _| {
         let strategy = Perturbed { perturbations: perturbations.clone(), waiting: Vec::new() };
         vec![Sweep { strategy, runs: 0, stops: Vec::new() }]
     })

@@ -18,7 +18,7 @@ const LONGEST_WAIT: Millis = 5000;
 
 /// With `story`, the script comes from a token: it aims for that very story, and a line that is gone is no failure.
 pub(crate) fn method(script: Script, story: Option<u16>) -> Method {
-    Method::new(Reach::OneOrdering, move |settings, profile| {
+    Method::new(Reach::Few, move |settings, profile| {
         let most = Budget::of(profile).replays;
         let (script, seed, is_steady) = (script.clone(), settings.seed, profile.repeats && story.is_none());
         vec![Replay {
@@ -95,7 +95,7 @@ impl Proposer for Replay {
         if self.is_another_story(run) { OnFailure::KeepLooking } else { OnFailure::Report }
     }
 
-    fn sign(&self, failure: &mut Failure, run: &Recording) {
+    fn annotate(&self, failure: &mut Failure, run: &Recording) {
         failure.replayed = self.story.is_none();
         failure.off_script |= run.stop.is_some() && run.plan.owes_stop;
         // The run's own deviations would tie the stop request to a time that will not come again.

@@ -34,7 +34,7 @@ pub(super) enum Change {
 
 #[derive(Clone)]
 pub(super) struct Candidate {
-    pub(super) parent: Arc<Deviations>,
+    pub(super) deviations: Arc<Deviations>,
     pub(super) change: Change,
     pub(super) latency: Latency,
     pub(super) idle_wait: IdleWait,
@@ -76,7 +76,7 @@ pub(super) struct Frontier {
 impl Frontier {
     pub(super) fn new() -> Frontier {
         let baseline = Candidate {
-            parent: Arc::default(),
+            deviations: Arc::default(),
             change: Change::None,
             latency: Latency::default(),
             idle_wait: IdleWait::Short,
@@ -133,7 +133,7 @@ impl Proposer for Frontier {
         let candidate = &self.candidates[index];
         self.moments_swept += candidate.sweeps as u64;
         self.ticks += candidate.tick;
-        let mut deviations = Deviations::clone(&candidate.parent);
+        let mut deviations = Deviations::clone(&candidate.deviations);
         match candidate.change {
             Change::None => {}
             Change::Hold(step) => deviations.holds.push(step),
@@ -155,7 +155,7 @@ impl Proposer for Frontier {
             true => Observe::Everything,
         };
         let plan = Plan { idle_wait: candidate.idle_wait, observe, ..Plan::under(candidate.latency, deviations.ops()) };
-        self.latest = Candidate { parent: Arc::new(deviations), change: Change::None, observed, ..*candidate };
+        self.latest = Candidate { deviations: Arc::new(deviations), change: Change::None, observed, ..*candidate };
         Some(Trial::new(index as u64 + 1, plan))
     }
 
@@ -168,7 +168,7 @@ impl Proposer for Frontier {
         self.ticks += stop.saturating_sub(tick);
 
         let child = Candidate { observed: false, sweeps: false, has_priority: false, ..self.latest.clone() };
-        let stop_is_open = child.parent.stop().is_none() && !run.script.requests_stop;
+        let stop_is_open = child.deviations.stop().is_none() && !run.script.requests_stop;
         if stop_is_open {
             self.sweep(&child, run);
         }

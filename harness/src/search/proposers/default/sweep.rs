@@ -6,8 +6,8 @@ use super::frontier::{Candidate, Change, ESSENTIAL, Frontier, MOST_ALIKE, SWEEP,
 use crate::model::{Cost, IdleWait, Key, Latency, Millis, Moment, Owner, Recording, Release};
 use crate::search::moments::distinct;
 
-/// How many moments are promised a run where runs are dear.
-const DEAR_SWEEP: usize = 24;
+/// How many moments are promised a run where runs are costly.
+const COSTLY_SWEEP: usize = 24;
 /// A run that needs this many ticks to reach its deviation is too slow to build on.
 const FAR: u64 = 20_000;
 
@@ -17,20 +17,20 @@ impl Frontier {
         // A run with a long wait has itself tried the end of it.
         let end = run.stopped_at().filter(|_| parent.idle_wait == IdleWait::Long).map_or(Millis::MAX, |stop| stop.time);
         let groups = distinct(run, |moment| moment.tick >= parent.tick && moment.now < end);
-        let is_baseline = parent.parent.len() == 0 && !parent.latency.slow_before;
-        if parent.parent.len() == 0 {
+        let is_baseline = parent.deviations.len() == 0 && !parent.latency.slow_before;
+        if parent.deviations.len() == 0 {
             self.new_stops.push(Stops { groups: groups.clone(), idle_wait: parent.idle_wait });
         }
         if is_baseline {
             self.moments += groups.iter().map(|group| group.len() as u64).sum::<u64>();
         }
-        if parent.latency.slow_before && parent.parent.len() == 0 {
+        if parent.latency.slow_before && parent.deviations.len() == 0 {
             groups
                 .iter()
                 .filter(|group| group[0].at.polls.is_none())
                 .for_each(|group| self.overtake(parent, run, &group[0]));
         }
-        let (mut promised, is_dear) = (0, run.profile.cost > Cost::Microseconds);
+        let (mut promised, is_costly) = (0, run.profile.cost > Cost::Microseconds);
         for rank in 0..groups.iter().map(Vec::len).max().unwrap_or(0).min(MOST_ALIKE) {
             for moment in groups.iter().filter_map(|group| group.get(rank)) {
                 let change = Change::Release(Release::stop(moment.at));
@@ -46,8 +46,8 @@ impl Frontier {
                 }
                 promised += is_baseline as usize;
                 let cost = match promised {
-                    // Dear runs are few, and unseen I/O leaves no event to tell their moments apart.
-                    1..=DEAR_SWEEP if is_dear && parent.idle_wait == IdleWait::Short => cost.min(ESSENTIAL),
+                    // Costly runs are few, and unseen I/O leaves no event to tell their moments apart.
+                    1..=COSTLY_SWEEP if is_costly && parent.idle_wait == IdleWait::Short => cost.min(ESSENTIAL),
                     1..=MOST_ALIKE => cost.min(SWEEP),
                     _ => cost,
                 };

@@ -26,7 +26,7 @@ impl Frontier {
                 let rank =
                     self.rank(Digest::EMPTY.with(made.key.kind.0 as u64).with(option as u64).with(parent.context()));
                 let change = Change::Choose(Chosen { choice: made.key, option });
-                let chosen = &parent.parent.choices;
+                let chosen = &parent.deviations.choices;
                 // An outage is the same fault again at the next try.
                 let before = Chosen { choice: Key { nth: made.key.nth - 1, ..made.key }, option };
                 let is_streak = chosen.last() == Some(&before) && chosen.len() < LONGEST_STREAK;
@@ -41,7 +41,7 @@ impl Frontier {
                 let observed = rank == 0 || is_streak;
                 let has_priority = match is_streak {
                     true => follows_priority && chosen.len() < SWEPT_STREAK,
-                    // Dear runs are few, and the sweep has first call on them.
+                    // Costly runs are few, and the sweep has first call on them.
                     false => {
                         self.observed_runs == 1 && rank == 0 && option == 1 && run.profile.cost == Cost::Microseconds
                     }
@@ -67,8 +67,10 @@ impl Frontier {
             }
         }
         // A release must come after those that the parent has.
-        let floor =
-            run.steps.iter().filter(|step| parent.parent.releases.iter().any(|release| release.step == step.info.key));
+        let floor = run
+            .steps
+            .iter()
+            .filter(|step| parent.deviations.releases.iter().any(|release| release.step == step.info.key));
         let floor = floor.map(|step| step.ended).fold(parent.tick, u64::max);
         let mut alike = BTreeMap::new();
         for step in held {
@@ -87,7 +89,7 @@ impl Frontier {
         let during = run.moments[start..].iter().take_while(|moment: &&Moment| moment.tick < step.ended);
         for moment in during.take(MOST_ALIKE) {
             let kind = kind_of(run, moment).with(step.info.key.kind.0 as u64).with(moment.stopped as u64);
-            let rank = self.rank(kind.with(parent.parent.choices.len() as u64));
+            let rank = self.rank(kind.with(parent.deviations.choices.len() as u64));
             if rank < 8 {
                 // A step that may never happen is only ever seen this way, so it comes sooner and is built upon.
                 let optional = step.info.is_optional();
@@ -108,10 +110,14 @@ impl Frontier {
 impl Candidate {
     /// Tells apart the observed runs in which the same change deserves a fresh try: other choices, or another kind of stop.
     fn context(&self) -> u64 {
-        let choices = self.parent.choices.iter();
+        let choices = self.deviations.choices.iter();
         let digest = choices.fold(Digest::EMPTY, |digest, Chosen { choice, option }| {
             digest.with(choice.kind.0 as u64).with(*option as u64)
         });
-        digest.with(self.parent.stop().map_or(u64::MAX, |stop| self.parent.releases[stop].at.anchor.kind.0 as u64)).0
+        digest
+            .with(
+                self.deviations.stop().map_or(u64::MAX, |stop| self.deviations.releases[stop].at.anchor.kind.0 as u64),
+            )
+            .0
     }
 }

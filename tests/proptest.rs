@@ -66,7 +66,7 @@ fn the_input_and_the_ordering_shrink_together() {
         let (report, (ordering, sizes)) = search_for_the_loss(seeded(seed)).unwrap();
         assert!(report.starts_with("counts do not match") && !report.contains("WINDDOWN_REPLAY"), "{report}");
         assert_eq!(sizes, [4097], "seed {seed}");
-        assert_eq!(format!("{ordering:?}").matches("Nudge").count(), 1, "seed {seed}: {ordering:?}");
+        assert_eq!(format!("{ordering:?}").matches("Perturbation").count(), 1, "seed {seed}: {ordering:?}");
     }
 }
 

@@ -44,6 +44,7 @@ pub(super) fn origin(failure: &Failure) -> Option<String> {
         (_, Some(_), _) if !level.is_exact() => Some(format!("found in run {runs} ({level})")),
         (_, Some(_), 1) => Some(format!("found in run {runs}, shrunk to 1 step ({level})")),
         (_, Some(_), steps) => Some(format!("found in run {runs}, shrunk to {steps} steps ({level})")),
+        (_, None, _) if *runs == 1 => Some(format!("after 1 run ({level})")),
         (_, None, _) => (*runs > 0).then(|| format!("after {runs} runs ({level})")),
     }
 }

@@ -75,7 +75,7 @@ fn a_replay_whose_anchor_is_gone_is_no_pass() {
     assert_eq!(outcome.unwrap_failed().rule, Rule::SCRIPT_MISSED);
 }
 
-/// Whatever a random run does, the tape that it leaves must tell the same story.
+/// Whatever a random run does, the script that it leaves must tell the same story.
 #[test]
 fn the_tape_of_any_run_replays_it_exactly() {
     async fn tangle() -> Vec<(usize, Duration)> {

@@ -1,6 +1,6 @@
 //! Locking for fakes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// State that the clones of a fake share. A panic in the program under test does not poison it.
 #[derive(Debug, Default)]
@@ -24,6 +24,11 @@ impl<T> Clone for Shared<T> {
     }
 }
 
+/// A run takes hundreds of locks, mostly in unoptimised builds, where each call and closure costs.
+#[inline(always)]
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    match mutex.lock() {
+        Ok(guard) => guard,
+        Err(poisoned) => poisoned.into_inner(),
+    }
 }

@@ -113,7 +113,7 @@ impl Driver {
             }
             (Some(Deed::Stop), _) => self.announce_stop(),
             (Some(Deed::Settled), _) => {
-                self.judge(Stage::Settled);
+                self.run_hooks(Stage::Settled);
                 self.0.with(State::end_settling);
             }
             (_, Next::Kill) => self.cut_off(),
@@ -162,11 +162,17 @@ impl Driver {
 
     /// Gives the last hooks their turn. Nothing that happens afterwards counts.
     pub fn finish(&self) {
-        self.0.with(|state| state.record.verdict.violations.extend(state.bounds.overrun()));
-        if self.0.is_dropping_tasks() {
-            self.judge(Stage::Dropped);
+        let life = self.0.with(|state| {
+            state.record.verdict.violations.extend(state.bounds.overrun());
+            state.program.life
+        });
+        if life == Life::Over {
+            return;
         }
-        if self.0.with(|state| state.program.life != Life::Over && state.record.failed()) {
+        if life == Life::Dropping {
+            self.run_hooks(Stage::Dropped);
+        }
+        if self.0.with(|state| state.record.failed()) {
             self.run_hooks(Stage::Failed);
         }
         self.0.with(|state| state.program.life = Life::Over);
@@ -200,14 +206,8 @@ impl Driver {
             true
         });
         if exits {
-            self.judge(Stage::Exit);
+            self.run_hooks(Stage::Exit);
         }
-    }
-
-    fn judge(&self, stage: Stage) {
-        self.0.with(|state| state.attachments.judging = true);
-        self.run_hooks(stage);
-        self.0.with(|state| state.attachments.judging = false);
     }
 
     fn announce_stop(&self) {
@@ -230,9 +230,12 @@ impl Driver {
     }
 
     fn run_hooks(&self, stage: Stage) {
-        let taken = self
-            .0
-            .with(|state| state.attachments.has_hook(stage).then(|| std::mem::take(&mut state.attachments.hooks)));
+        let taken = self.0.with(|state| {
+            state.attachments.has_hook(stage).then(|| {
+                state.attachments.judging = matches!(stage, Stage::Exit | Stage::Settled | Stage::Dropped);
+                std::mem::take(&mut state.attachments.hooks)
+            })
+        });
         let Some(mut hooks) = taken else { return };
         for hook in &mut hooks {
             if hook.stage == stage {
@@ -241,7 +244,7 @@ impl Driver {
         }
         self.0.with(|state| {
             hooks.append(&mut state.attachments.hooks);
-            state.attachments.hooks = hooks;
+            (state.attachments.hooks, state.attachments.judging) = (hooks, false);
         });
     }
 }

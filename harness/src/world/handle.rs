@@ -168,6 +168,7 @@ impl World {
     }
 
     /// Gives the default if the run is over.
+    #[inline(always)]
     pub(super) fn with<R: Default>(&self, act: impl FnOnce(&mut State) -> R) -> R {
         match &mut *lock(&self.0.state) {
             Some(state) => act(state),

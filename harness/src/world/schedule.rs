@@ -170,7 +170,10 @@ impl State {
     pub(super) fn end_settling(&mut self) {
         self.record(Kind::SETTLED, Details::new(ActorId::TEST));
         self.program.milestone = self.record.clock.read();
-        self.program.life = if self.program.lingers { Life::Lingering } else { Life::Dropping };
+        // A story ends at its failure, and not with the destructors that follow.
+        if !self.record.failed() {
+            self.program.life = if self.program.lingers { Life::Lingering } else { Life::Dropping };
+        }
     }
 
     /// The next limit on the run, or what follows from reaching it.

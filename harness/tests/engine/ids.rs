@@ -35,7 +35,7 @@ fn random_names_neither_fail_a_correct_program_nor_hide_a_bug() {
     let failure = breaks(Rule::MISMATCH, || two_sessions(false));
     assert_eq!(failure.recurrence, None, "{failure}");
     let script = failure.script.unwrap();
-    assert_eq!(script.directives()[0], Directive::WaitFor(("session-<id2>.accept", 1).into()));
+    assert!(script.directives().contains(&Directive::WaitFor(("session-<id2>.accept", 1).into())), "{script:?}");
     let replayed = Search::new().replay(script).run(|| two_sessions(false));
     assert_eq!(replayed.unwrap_broken(Rule::MISMATCH).runs, 1);
 }

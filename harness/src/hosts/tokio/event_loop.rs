@@ -130,7 +130,8 @@ impl EventLoop {
     }
 
     fn with<R>(act: impl FnOnce(&mut EventLoop) -> R) -> Option<R> {
-        EVENT_LOOP.with_borrow_mut(|event_loop| event_loop.as_mut().map(act))
+        EVENT_LOOP
+            .with(|slot| if let Some(event_loop) = &mut *slot.borrow_mut() { Some(act(event_loop)) } else { None })
     }
 
     pub(super) fn on_poll(body: &mut Body<'_>) -> Poll<End> {

@@ -120,9 +120,11 @@ fn is_waited_for(world: &World, own: &Own<'_>, threads: Vec<Thread>, is_woken: &
     let busy = own.at_work(threads);
     if !busy.is_empty() && !OWN_THREADS_CLEARED.get() {
         wait_until(&|| is_woken() || own.at_work(Thread::all()).is_empty());
-        // A program may poll for the end of a thread. A service's thread has a name, or comes to rest.
+        // A program may poll for the end of a thread. A service's thread has a name, or comes to rest. On a busy
+        // machine, that of an earlier run may end only now.
+        let has_finished = |it: &Thread| it.has_ended() && !own.older.is_some_and(|older| older.contains(&it.id));
         let is_job =
-            |it: &Thread| it.has_name_of(&own.worker) && !it.is_renamed() && (it.has_ended() || it.is_at_work());
+            |it: &Thread| it.has_name_of(&own.worker) && !it.is_renamed() && (has_finished(it) || it.is_at_work());
         if is_woken() || busy.iter().any(is_job) {
             return true;
         }

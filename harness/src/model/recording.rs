@@ -268,6 +268,7 @@ impl Recording {
     }
 
     /// Whether the run broke a rule.
+    #[inline(always)]
     pub fn failed(&self) -> bool {
         !self.verdict.violations.is_empty()
     }

@@ -53,11 +53,13 @@ impl Cursor {
         }
     }
 
+    #[inline(always)]
     pub(super) fn is_done(&self) -> bool {
         matches!(self.waiting, Waiting::Done)
     }
 
     /// Whether no boundary matters to it before its event or its time has come.
+    #[inline(always)]
     pub(super) fn is_dormant(&self, now: Millis) -> bool {
         match self.waiting {
             Waiting::Done | Waiting::Event(_) => true,
@@ -83,6 +85,7 @@ impl Cursor {
         matches!(self.waiting, Waiting::Time(_))
     }
 
+    #[inline(always)]
     pub(super) fn needs_polls_counted(&self) -> bool {
         matches!(self.waiting, Waiting::Polls(_) | Waiting::Step(NEVER))
     }
@@ -106,6 +109,9 @@ impl Cursor {
     }
 
     pub(super) fn followed(&self) -> Followed {
+        if self.ops.is_empty() {
+            return Followed::default();
+        }
         let (missed, requests_stop) = (self.skipped.or((!self.is_done()).then_some(self.next)), self.requests_stop());
         Followed { missed, requests_stop, owes_stop: requests_stop && self.ops[self.next..].contains(&Directive::Stop) }
     }

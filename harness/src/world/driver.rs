@@ -76,8 +76,14 @@ impl Driver {
 
     /// Acts on this boundary. `tasks` is how many tasks the program has alive.
     pub fn next(&self, boundary: Boundary, tasks: usize) -> Next {
+        self.next_after(0, boundary, tasks)
+    }
+
+    /// As [`Driver::next`], for a host that has counted `polls` polls of tasks since it last asked.
+    pub(crate) fn next_after(&self, polls: u64, boundary: Boundary, tasks: usize) -> Next {
         let mut deed = None;
         let next = self.0.with(|state| {
+            state.record.clock.polls += polls;
             state.program.tasks = tasks as u32;
             let decision = state.decide(boundary);
             let counting = state.host.seems_stuck;
@@ -163,7 +169,9 @@ impl Driver {
     /// Gives the last hooks their turn. Nothing that happens afterwards counts.
     pub fn finish(&self) {
         let life = self.0.with(|state| {
-            state.record.verdict.violations.extend(state.bounds.overrun());
+            if let Some(overrun) = state.bounds.overrun() {
+                state.record.verdict.violations.push(overrun);
+            }
             state.program.life
         });
         if life == Life::Over {
@@ -268,11 +276,6 @@ impl Driver {
 
     pub(crate) fn wake(&self) {
         self.0.with(|state| state.host.wake());
-    }
-
-    /// Counts one poll of a task.
-    pub(crate) fn polled(&self) {
-        self.0.with(|state| state.record.clock.polls += 1);
     }
 
     pub(crate) fn clock(&self) -> Clock {

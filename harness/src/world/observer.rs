@@ -97,7 +97,7 @@ impl Observer {
                 return;
             }
         }
-        let (at, stopped) = (self.position(run, idle), run.stop.is_some());
+        let (at, stopped) = (if idle { Position { polls: None, ..here } } else { here }, run.stop.is_some());
         let (tick, can_stop) = (run.clock.ticks, around.listens_for_stop && !stopped);
         let Surroundings { tasks, pending_kinds, .. } = around;
         run.moments.push(Moment { at, events, now, tick, tasks, pending_kinds, can_stop, stopped, counted });

@@ -105,17 +105,20 @@ impl State {
         if wake > now { Some(wake) } else { None }
     }
 
+    #[inline(always)]
     fn wake_time(&self, due: Millis, limit: Millis) -> Millis {
         sooner(sooner(due, limit), sooner(self.steering.wakes_at(), self.agenda.next_opening()))
     }
 
     /// Whether the host must come back after every poll.
+    #[inline(always)]
     pub(super) fn counts_polls(&self) -> bool {
         self.steering.counts_polls()
             || self.observer.counts_polls(&self.record, &self.idle, self.host.empty_wake_ups)
             || self.must_cut_io()
     }
 
+    #[inline(always)]
     pub(super) fn wants_every_boundary(&self) -> bool {
         self.observer.is_on(&self.record)
             || self.steering.is_scripted(&self.record)

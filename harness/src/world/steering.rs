@@ -79,6 +79,7 @@ impl Steering {
         sooner(self.script.wakes_at(), self.plan.wakes_at())
     }
 
+    #[inline(always)]
     pub(super) fn may_pick(&self) -> bool {
         !matches!(self.picks, Picks::Never)
     }
@@ -88,11 +89,13 @@ impl Steering {
         matches!(self.picks, Picks::Always)
     }
 
+    #[inline(always)]
     pub(super) fn counts_polls(&self) -> bool {
         self.picks_anywhere() || self.script.needs_polls_counted() || self.plan.needs_polls_counted()
     }
 
     /// Whether a script may act at the next boundary. A clock that is not ours can reach its time at any of them.
+    #[inline(always)]
     pub(super) fn is_scripted(&self, run: &Recording) -> bool {
         match run.profile.owns_clock {
             true => !self.script.is_dormant(run.clock.now) || !self.plan.is_dormant(run.clock.now),

@@ -10,13 +10,15 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 
 use libc::{c_int, c_void, clockid_t, timespec};
 
-pub use readers::{record_readers, take_readers};
+pub use readers::take_readers;
 
 #[derive(Clone, Copy)]
 struct Virtual {
     monotonic: timespec,
     wall: timespec,
     elapsed: u64,
+    /// Spares most readings a look at whether they are to be recorded.
+    may_record: bool,
 }
 
 thread_local! {
@@ -48,13 +50,15 @@ unsafe fn real(clock: clockid_t, time: *mut timespec) -> c_int {
 /// `time` must be valid for a write, as for libc's function.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn clock_gettime(clock: clockid_t, time: *mut timespec) -> c_int {
-    let (start, elapsed) = match (CLOCK.get(), clock) {
-        (Some(now), libc::CLOCK_MONOTONIC | libc::CLOCK_MONOTONIC_COARSE) => (now.monotonic, now.elapsed),
-        (Some(now), libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) => (now.wall, now.elapsed),
+    let (start, Virtual { elapsed, may_record, .. }) = match (CLOCK.get(), clock) {
+        (Some(now), libc::CLOCK_MONOTONIC | libc::CLOCK_MONOTONIC_COARSE) => (now.monotonic, now),
+        (Some(now), libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE) => (now.wall, now),
         // SAFETY: the caller's promise is passed on.
         _ => return unsafe { real(clock, time) },
     };
-    readers::on_reading();
+    if may_record {
+        readers::on_reading();
+    }
     let nanos = start.tv_nsec + (elapsed % 1000) as i64 * 1_000_000;
     let tv_sec = start.tv_sec + (elapsed / 1000) as i64 + nanos / 1_000_000_000;
     // SAFETY: the caller vouches for `time`.
@@ -71,7 +75,16 @@ fn read(clock: clockid_t) -> timespec {
 
 /// Stops this thread's clocks.
 pub fn freeze() {
-    CLOCK.set(Some(Virtual { monotonic: read(libc::CLOCK_MONOTONIC), wall: read(libc::CLOCK_REALTIME), elapsed: 0 }));
+    let (monotonic, wall) = (read(libc::CLOCK_MONOTONIC), read(libc::CLOCK_REALTIME));
+    CLOCK.set(Some(Virtual { monotonic, wall, elapsed: 0, may_record: readers::RECORDING.get() }));
+}
+
+/// Starts to record the stacks that read the frozen clock on this thread.
+pub fn record_readers() {
+    readers::RECORDING.set(true);
+    CLOCK.set(CLOCK.get().map(|clock| Virtual { may_record: true, ..clock }));
+    // The first reading shows what a call from the standard library looks like.
+    let _ = std::time::Instant::now();
 }
 
 /// Moves the stopped clocks to `elapsed` milliseconds after the freeze.

@@ -15,15 +15,8 @@ struct Reader {
 }
 
 thread_local! {
-    static RECORDING: Cell<bool> = const { Cell::new(false) };
+    pub(super) static RECORDING: Cell<bool> = const { Cell::new(false) };
     static READERS: RefCell<Vec<Reader>> = const { RefCell::new(Vec::new()) };
-}
-
-/// Starts to record the stacks that read the frozen clock on this thread.
-pub fn record_readers() {
-    RECORDING.set(true);
-    // The first reading shows what a call from the standard library looks like.
-    let _ = std::time::Instant::now();
 }
 
 #[inline(never)]

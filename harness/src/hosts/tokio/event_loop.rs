@@ -75,6 +75,8 @@ pub(super) struct EventLoop {
     /// Only where there is real I/O, from the exit on.
     black_hole: OnceCell<Option<BlackHole>>,
     counting: bool,
+    /// Those counted since the last boundary.
+    polls: u64,
     rest: Rest,
     end: Option<End>,
     spin: Spin,
@@ -117,6 +119,7 @@ impl EventLoop {
             load: (!profile.owns_clock).then(LoadMeter::new),
             black_hole: OnceCell::new(),
             counting: false,
+            polls: 0,
             rest: Rest::None,
             end: None,
             spin,
@@ -181,10 +184,13 @@ impl EventLoop {
         true
     }
 
-    fn next(&self, boundary: Boundary) -> Next {
-        self.driver.next(boundary, self.alive())
+    fn next(&mut self, boundary: Boundary) -> Next {
+        let next = self.driver.next_after(self.polls, boundary, self.alive());
+        self.polls = 0;
+        next
     }
 
+    #[inline(always)]
     fn alive(&self) -> usize {
         self.metrics.num_alive_tasks() - self.sentinel.tasks()
     }
@@ -296,7 +302,7 @@ impl EventLoop {
     }
 
     fn polled(&mut self) {
-        self.driver.polled();
+        self.polls += 1;
         self.spin.busy();
     }
 

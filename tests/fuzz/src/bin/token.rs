@@ -1,18 +1,20 @@
 #![no_main]
+#![allow(unexpected_cfgs, reason = "the included files know the features of the harness")]
 
 use winddown::{EventRef, Ledger, Rule, Script, Search, Window};
 
 #[allow(dead_code)]
-#[path = "../../../../harness/src"]
-mod harness {
-    pub mod digest;
-    pub mod script;
-    pub mod time;
+#[path = "../../../../harness/src/model"]
+mod model {
+    mod digest;
+    mod script;
+    mod time;
+    mod token;
+
+    pub(crate) use {digest::*, script::*, time::*, token::*};
 }
 
-use harness::script::Directive;
-use harness::script::token::Token;
-use harness::{digest, time};
+use model::{Digest, Directive, Token};
 
 /// The same line in the harness's own copy of these types.
 fn add(script: Script, line: &Directive) -> Script {
@@ -69,14 +71,14 @@ libfuzzer_sys::fuzz_target!(|input: (Vec<(u8, u64, u8)>, &str)| {
         word => format!("{word},"),
     };
     let body = lines.into_iter().map(line).collect::<String>() + "00000000";
-    let sealed = format!("{body}{:02x}", digest::Digest::of(&body).short() as u8);
+    let sealed = format!("{body}{:02x}", Digest::of(&body).short() as u8);
     for token in [text, &sealed].into_iter().filter_map(|text| text.parse::<Token>().ok()) {
         let written = token.to_string();
         assert!(written.chars().all(|c| c.is_ascii_alphanumeric() || ".-_,:%".contains(c)), "{written}");
         // A time is capped as it is written.
         assert_eq!(written.parse::<Token>().unwrap().to_string(), written);
         // A replay that passes is repeated, and costs as much as a thousand parses.
-        if digest::Digest::of(&written).short().is_multiple_of(64) {
+        if Digest::of(&written).short().is_multiple_of(64) {
             let outcome = Search::new().replay(token.script.directives().iter().fold(Script::new(), add)).run(correct);
             assert!(outcome.failure().is_none_or(|failure| failure.rule == Rule::SCRIPT_MISSED), "{outcome}");
         }

@@ -132,9 +132,12 @@ impl EventLoop {
         Some(event_loop.spin)
     }
 
+    #[expect(clippy::manual_map, reason = "this is the hottest call, and users build it unoptimised")]
     fn with<R>(act: impl FnOnce(&mut EventLoop) -> R) -> Option<R> {
-        EVENT_LOOP
-            .with(|slot| if let Some(event_loop) = &mut *slot.borrow_mut() { Some(act(event_loop)) } else { None })
+        EVENT_LOOP.with(|slot| match &mut *slot.borrow_mut() {
+            Some(event_loop) => Some(act(event_loop)),
+            None => None,
+        })
     }
 
     pub(super) fn on_poll(body: &mut Body<'_>) -> Poll<End> {
